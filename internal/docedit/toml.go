@@ -1,0 +1,219 @@
+package docedit
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+var byteOrderMark = []byte("\ufeff")
+
+// PatchTOML makes the changes that lead from before to after, in whichever
+// spelling the document uses for each table. Keys that neither mentions are
+// left alone, unless the table that holds them goes.
+func PatchTOML(src []byte, before, after Table) ([]byte, error) {
+	text, hadMark := bytes.CutPrefix(src, byteOrderMark)
+	newline := newlineOf(text)
+	unterminated := len(text) > 0 && !bytes.HasSuffix(text, []byte("\n"))
+	if unterminated {
+		text = append(slices.Clip(text), newline...)
+	}
+	root, err := indexTOML(text)
+	if err != nil {
+		return nil, err
+	}
+	p := tomlPatch{src: text, newline: newline, lists: map[*tomlNode]*listEdit{}}
+	p.table(root, before, after)
+	out := p.finish()
+	if p.reshaped {
+		// These keys were removed; now that they are gone they can be added.
+		return PatchTOML(restoreEnds(out, hadMark, unterminated, newline), after, after)
+	}
+	return restoreEnds(out, hadMark, unterminated, newline), nil
+}
+
+func newlineOf(text []byte) string {
+	if i := bytes.IndexByte(text, '\n'); i > 0 && text[i-1] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func restoreEnds(text []byte, mark, unterminated bool, newline string) []byte {
+	if unterminated {
+		text = bytes.TrimSuffix(text, []byte(newline))
+	}
+	if mark {
+		return slices.Concat(byteOrderMark, text)
+	}
+	return text
+}
+
+type tomlPatch struct {
+	src     source
+	newline string
+	// New sections go in last, so that they follow new lines at the same place.
+	lines, sections splices
+	lists           map[*tomlNode]*listEdit
+	// reshaped is set when a table has to make way for a plain value.
+	reshaped bool
+}
+
+func (p *tomlPatch) finish() []byte {
+	for _, list := range p.lists {
+		list.apply(p.src, p.newline, &p.lines)
+	}
+	out := append(p.lines, p.sections...).apply(p.src)
+	if !bytes.HasPrefix(p.src, []byte(p.newline)) {
+		out = bytes.TrimPrefix(out, []byte(p.newline))
+	}
+	return out
+}
+
+func (p *tomlPatch) table(node *tomlNode, before, after Table) {
+	old, wanted := before.byKey(), after.byKey()
+	for _, member := range before {
+		if child := node.children[member.Key]; child != nil && wanted[member.Key] == nil {
+			p.remove(child)
+		}
+	}
+	var added Table
+	for _, member := range after {
+		child := node.children[member.Key]
+		table, isTable := member.Value.(Table)
+		switch {
+		case child == nil:
+			added = append(added, member)
+		case isTable && child.isTable():
+			oldTable, _ := old[member.Key].(Table)
+			p.table(child, oldTable, table)
+		case Equal(old[member.Key], member.Value):
+		case child.pair != nil:
+			p.replace(child.pair, old[member.Key], member.Value)
+		default:
+			p.remove(child)
+			p.reshaped = true
+		}
+	}
+	if len(added) > 0 {
+		p.add(node, added)
+	}
+}
+
+func (p *tomlPatch) replace(pair *tomlPair, before, after any) {
+	oldItems, _ := before.([]any)
+	newItems, isList := after.([]any)
+	if !isList || len(pair.items) == 0 || len(pair.items) != len(oldItems) {
+		p.lines.replace(pair.value, TOMLValue(after))
+		return
+	}
+	// Element by element, so that comments inside the list survive.
+	list := &listEdit{whole: pair.value, items: pair.items, removed: map[int]bool{}, open: "[", close: "]"}
+	p.lists[pair.node] = list
+	sameLength := len(oldItems) == len(newItems)
+	for i, item := range oldItems {
+		switch {
+		case len(newItems) > 0 && Equal(item, newItems[0]):
+		case sameLength:
+			p.lines.replace(pair.items[i], TOMLValue(newItems[0]))
+		default:
+			list.removed[pair.items[i].start] = true
+			continue
+		}
+		newItems = newItems[1:]
+	}
+	for _, item := range newItems {
+		list.added = append(list.added, TOMLValue(item))
+	}
+}
+
+func (p *tomlPatch) inlineTable(node *tomlNode) *listEdit {
+	if p.lists[node] == nil {
+		list := &listEdit{whole: node.pair.value, removed: map[int]bool{}, open: "{ ", close: " }"}
+		for _, pair := range node.pairs {
+			list.items = append(list.items, pair.whole)
+		}
+		p.lists[node] = list
+	}
+	return p.lists[node]
+}
+
+// remove leaves comments above a header or key where they are: they may speak
+// of more than what follows.
+func (p *tomlPatch) remove(node *tomlNode) {
+	switch pair := node.pair; {
+	case pair != nil && pair.owner.isInline():
+		p.inlineTable(pair.owner).removed[pair.whole.start] = true
+		return
+	case pair != nil:
+		p.lines.remove(span{p.src.lineStart(pair.whole.start), p.src.lineEnd(pair.whole.end)})
+		return
+	case node.header != nil:
+		section := *node.header
+		if above := p.src.lineStart(max(section.start-1, 0)); len(bytes.TrimSpace(p.src[above:section.start])) == 0 {
+			section.start = above
+		}
+		p.lines.remove(section)
+	}
+	for _, child := range node.children {
+		p.remove(child)
+	}
+}
+
+func (p *tomlPatch) add(node *tomlNode, members Table) {
+	owner := node
+	if node.isDotted() {
+		owner = node.pairs[0].owner
+	}
+	prefix := node.pathFrom(owner)
+	if owner.isInline() {
+		list := p.inlineTable(owner)
+		for _, member := range members {
+			list.added = append(list.added, tomlAssignment(prefix, member))
+		}
+		return
+	}
+
+	plain, sections := splitSections(members)
+	var out strings.Builder
+	switch {
+	case len(plain) == 0:
+	case len(node.pairs) > 0:
+		last := node.pairs[len(node.pairs)-1].whole
+		p.insertLines(p.src.lineEnd(last.end), p.src.indent(last.start), prefix, plain)
+	case node.header != nil:
+		p.insertLines(node.header.end, p.src.indent(node.header.start), nil, plain)
+	case node.parent == nil:
+		p.insertLines(0, "", nil, plain)
+	default:
+		writeSection(&out, node.pathFrom(nil), plain, p.newline)
+	}
+	for _, member := range sections {
+		table, _ := member.Value.(Table)
+		writeSection(&out, append(node.pathFrom(nil), member.Key), table, p.newline)
+	}
+	p.sections.insert(p.afterSections(node), out.String())
+}
+
+func (p *tomlPatch) insertLines(at int, indent string, prefix []string, members Table) {
+	for _, member := range members {
+		p.lines.insert(at, indent+tomlAssignment(prefix, member)+p.newline)
+	}
+}
+
+// afterSections is where a new section below node belongs: after its kin and
+// the comment lines that trail them.
+func (p *tomlPatch) afterSections(node *tomlNode) int {
+	at := node.lastSectionEnd
+	if node.parent == nil || at == 0 {
+		return len(p.src)
+	}
+	for end := at; ; end = p.src.lineEnd(end) {
+		switch line := bytes.TrimSpace(p.src[end:p.src.lineEnd(end)]); {
+		case len(line) == 0:
+			return end
+		case line[0] != '#':
+			return at
+		}
+	}
+}

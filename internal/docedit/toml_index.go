@@ -1,0 +1,149 @@
+package docedit
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// tomlNode is one key of a document, with the places that spell it out.
+type tomlNode struct {
+	parent   *tomlNode
+	key      string
+	children map[string]*tomlNode
+	firstAt  int // where the key first appears
+
+	pair   *tomlPair // set if written as key = value
+	header *span     // set if written as [key]: the header's line to its last pair's
+	// pairs are those that stand directly under the header, in the inline
+	// table, or at the top of the file; for a dotted table, those that name it.
+	pairs []*tomlPair
+	// lastSectionEnd is the end of the last [section] at or below this key.
+	lastSectionEnd int
+}
+
+type tomlPair struct {
+	node  *tomlNode
+	owner *tomlNode // the section or inline table that holds the pair
+	whole span
+	value span
+	kind  unstable.Kind
+	items []span // an array's elements, if all are scalars
+}
+
+func (n *tomlNode) isInline() bool { return n.pair != nil && n.pair.kind == unstable.InlineTable }
+func (n *tomlNode) isTable() bool  { return n.pair == nil || n.isInline() }
+func (n *tomlNode) isDotted() bool { return len(n.pairs) > 0 && n.pairs[0].owner != n }
+
+// pathFrom returns the keys that lead from an ancestor (nil: the root) to n.
+func (n *tomlNode) pathFrom(ancestor *tomlNode) []string {
+	var path []string
+	for ; n != ancestor && n.parent != nil; n = n.parent {
+		path = append(path, n.key)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+func (n *tomlNode) child(key *unstable.Node) *tomlNode {
+	child := n.children[string(key.Data)]
+	if child == nil {
+		child = &tomlNode{parent: n, key: string(key.Data), firstAt: int(key.Raw.Offset)}
+		if n.children == nil {
+			n.children = map[string]*tomlNode{}
+		}
+		n.children[child.key] = child
+	}
+	return child
+}
+
+// source is a document's bytes.
+type source []byte
+
+func (s source) lineStart(at int) int { return bytes.LastIndexByte(s[:at], '\n') + 1 }
+
+// lineEnd is the offset after the line's new line.
+func (s source) lineEnd(at int) int {
+	if i := bytes.IndexByte(s[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(s)
+}
+
+func (s source) skip(at int, chars string) int {
+	return len(s) - len(bytes.TrimLeft(s[at:], chars))
+}
+
+func (s source) indent(at int) string {
+	start := s.lineStart(at)
+	return string(s[start:s.skip(start, " \t")])
+}
+
+func indexTOML(src source) (*tomlNode, error) {
+	root := &tomlNode{}
+	section := root
+	var parser unstable.Parser
+	parser.Reset(src)
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		var end int
+		if expression.Kind == unstable.KeyValue {
+			end = src.lineEnd(indexPair(src, section, expression).whole.end)
+		} else {
+			section = root
+			var at int
+			for keys := expression.Key(); keys.Next(); {
+				section, at = section.child(keys.Node()), int(keys.Node().Raw.Offset)
+			}
+			section.header = &span{start: src.lineStart(at)}
+			end = src.lineEnd(at)
+		}
+		if section != root {
+			section.header.end = end
+			for n := section; n != nil; n = n.parent {
+				n.lastSectionEnd = end
+			}
+		}
+	}
+	return root, parser.Error()
+}
+
+func indexPair(src source, owner *tomlNode, expression *unstable.Node) *tomlPair {
+	pair := &tomlPair{node: owner, owner: owner, whole: spanOf(expression.Raw), kind: expression.Value().Kind}
+	var keyEnd int
+	for keys := expression.Key(); keys.Next(); {
+		pair.node.pairs = append(pair.node.pairs, pair)
+		pair.node, keyEnd = pair.node.child(keys.Node()), spanOf(keys.Node().Raw).end
+	}
+	pair.node.pair = pair
+	pair.value = span{src.skip(keyEnd, " \t="), pair.whole.end}
+	for items := expression.Value().Children(); items.Next(); {
+		switch item := items.Node(); item.Kind {
+		case unstable.KeyValue:
+			indexPair(src, pair.node, item)
+		case unstable.Array, unstable.InlineTable:
+			pair.items = nil
+			return pair
+		default:
+			pair.items = append(pair.items, spanOf(item.Raw))
+		}
+	}
+	return pair
+}
+
+func spanOf(r unstable.Range) span { return span{int(r.Offset), int(r.Offset + r.Length)} }
+
+// LocateTOML returns the line and column of the key at path, or of as much of
+// the path as the document has.
+func LocateTOML(src []byte, path []string) (line, column int) {
+	node, _ := indexTOML(src)
+	for _, key := range path {
+		if node.children[key] == nil {
+			break
+		}
+		node = node.children[key]
+	}
+	before := src[:node.firstAt]
+	return bytes.Count(before, []byte("\n")) + 1, len(bytes.Runes(before[source(src).lineStart(node.firstAt):])) + 1
+}

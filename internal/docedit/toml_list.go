@@ -1,0 +1,99 @@
+package docedit
+
+import (
+	"bytes"
+	"strings"
+)
+
+// listEdit removes from and appends to a TOML array or inline table.
+type listEdit struct {
+	whole       span
+	open, close string
+	items       []span
+	removed     map[int]bool // by the item's start
+	added       []string
+}
+
+func (l *listEdit) apply(src source, newline string, out *splices) {
+	lastKept := -1
+	for i, item := range l.items {
+		if !l.removed[item.start] {
+			lastKept = i
+		}
+	}
+	if lastKept < 0 {
+		text := l.open + strings.Join(l.added, ", ") + l.close
+		if len(l.added) == 0 {
+			text = strings.ReplaceAll(text, " ", "")
+		}
+		out.replace(l.whole, text)
+		return
+	}
+	for i, item := range l.items {
+		if l.removed[item.start] {
+			removeItem(src, item, i < lastKept, out)
+		}
+	}
+
+	last := l.items[lastKept]
+	comma := commaAfter(src, last.end)
+	endsWithComma := commaAfter(src, l.items[len(l.items)-1].end) >= 0
+	if len(l.added) > 0 && hasOwnLine(src, last) {
+		if comma < 0 {
+			out.insert(last.end, ",")
+		}
+		indent := src.indent(last.start)
+		text := indent + strings.Join(l.added, ","+newline+indent)
+		if endsWithComma {
+			text += ","
+		}
+		out.insert(src.lineEnd(max(last.end, comma)), text+newline)
+		return
+	}
+	for _, text := range l.added {
+		out.insert(last.end, ", "+text)
+	}
+	if comma >= 0 && !endsWithComma {
+		out.remove(span{comma, comma + 1})
+	}
+}
+
+func removeItem(src source, item span, othersFollow bool, out *splices) {
+	comma := commaAfter(src, item.end)
+	if comma >= 0 {
+		end := comma + 1
+		if othersFollow {
+			end = src.skip(end, " \t")
+		}
+		out.remove(span{comma, end})
+	}
+	switch {
+	case hasOwnLine(src, item):
+		item = span{src.lineStart(item.start), src.lineEnd(item.end)}
+	case !othersFollow:
+		item.start = len(bytes.TrimRight(src[:item.start], " \t"))
+	}
+	out.remove(item)
+}
+
+// commaAfter returns the offset of the comma that follows an item, or -1.
+func commaAfter(src source, at int) int {
+	for {
+		switch at = src.skip(at, " \t\r\n"); src[at] {
+		case ',':
+			return at
+		case '#':
+			at = src.lineEnd(at)
+		default:
+			return -1
+		}
+	}
+}
+
+func hasOwnLine(src source, item span) bool {
+	before := len(bytes.TrimRight(src[:item.start], " \t"))
+	if before == 0 || src[before-1] != '\n' || !strings.ContainsRune("#\r\n", rune(src[src.skip(item.end, " \t,")])) {
+		return false
+	}
+	return commaAfter(src, item.end) < src.lineEnd(item.end)
+}

@@ -1,0 +1,18 @@
+//go:build unix
+
+package safefile
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// keepOwner stops a write under sudo from handing the user's file to root.
+func keepOwner(temp *os.File, original fs.FileInfo) {
+	if stat, ok := original.Sys().(*syscall.Stat_t); ok {
+		_ = temp.Chown(int(stat.Uid), int(stat.Gid))
+	}
+}
+
+func isBusy(error) bool { return false }

@@ -1,0 +1,79 @@
+// Package config is the model of mcpctl's TOML files: the user's config and a
+// project's .mcpctl.toml. References in it are unresolved; package resolve
+// turns the model into what a given context gets.
+package config
+
+// Version is the newest config format that this package reads.
+const Version = 1
+
+// ProjectFileName is the name of the file that a project commits.
+const ProjectFileName = ".mcpctl.toml"
+
+// DefaultToolSearchThreshold applies when the config sets none.
+const DefaultToolSearchThreshold = 20
+
+// File is one config or project file. The zero value is an empty one.
+type File struct {
+	Version             int                   `toml:"version"`
+	Strict              bool                  `toml:"strict"`
+	Approval            Approval              `toml:"approval"`
+	ToolSearch          ToolSearch            `toml:"tool_search"`
+	ToolSearchThreshold *int                  `toml:"tool_search_threshold"`
+	RegistryURL         string                `toml:"registry_url"`
+	Servers             Servers               `toml:"servers"`
+	Machines            map[string]*Machine   `toml:"machines"`
+	Workspaces          map[string]*Workspace `toml:"workspaces"`
+	Agents              map[string]*Agent     `toml:"agents"`
+}
+
+// Machine holds the servers of one computer.
+type Machine struct {
+	Servers Servers `toml:"servers"`
+}
+
+// Workspace holds the servers of some folders, or of a name alone.
+type Workspace struct {
+	Path     PathList `toml:"path"`
+	Machine  string   `toml:"machine"`
+	Approval Approval `toml:"approval"`
+	Servers  Servers  `toml:"servers"`
+}
+
+// PathList is written as one string or as a list.
+type PathList []string
+
+// Agent narrows a workspace for one agent. Its Servers set tool rules and
+// pins only.
+type Agent struct {
+	Workspace string   `toml:"workspace"`
+	Requires  []string `toml:"requires"`
+	Exclude   []string `toml:"exclude"`
+	Approval  Approval `toml:"approval"`
+	Servers   Servers  `toml:"servers"`
+}
+
+// Approval says which tools without a rule need a person's approval.
+type Approval string
+
+// The approval modes, from the loosest. Empty leaves it to a wider layer.
+const (
+	ApprovalHost   Approval = "host"
+	ApprovalWrites Approval = "writes"
+	ApprovalAll    Approval = "all"
+)
+
+// Values lists the approval modes, from the loosest.
+func (Approval) Values() []string { return []string{"host", "writes", "all"} }
+
+// ToolSearch says when the gateway offers tools on demand.
+type ToolSearch string
+
+// The tool search modes. Empty means off.
+const (
+	ToolSearchOff  ToolSearch = "off"
+	ToolSearchAuto ToolSearch = "auto"
+	ToolSearchOn   ToolSearch = "on"
+)
+
+// Values lists the tool search modes.
+func (ToolSearch) Values() []string { return []string{"off", "auto", "on"} }

@@ -1,0 +1,227 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/redact"
+)
+
+// Credential is a literal credential, or a placeholder for one, in an entry.
+type Credential struct {
+	Field Field
+	// Label is what the entry calls it: a variable, header, flag or parameter.
+	Label       string
+	Value       string
+	Placeholder bool
+}
+
+// ReplaceCredentials returns a copy of s in which each literal credential has
+// given way to what replace returns for it, which may hold references.
+func (s *Server) ReplaceCredentials(replace func(Credential) string) *Server {
+	return s.MapText(func(field Field, text string) string {
+		template, err := ParseTemplate(text)
+		if err != nil {
+			template = Template{{Literal: text}}
+		}
+		finder := credentialFinder{field: field, replace: replace}
+		if field.Key == "args" && field.Index > 0 {
+			finder.previous = s.Args[field.Index-1]
+		}
+		if out := finder.rewrite(template); finder.found {
+			return out
+		}
+		return text
+	})
+}
+
+// Credentials lists the literal credentials and placeholders in s.
+func (s *Server) Credentials() []Credential {
+	var found []Credential
+	s.ReplaceCredentials(func(c Credential) string {
+		found = append(found, c)
+		return ""
+	})
+	return found
+}
+
+// Masked returns a copy of s that is safe to show.
+func (s *Server) Masked() *Server {
+	return s.ReplaceCredentials(func(c Credential) string {
+		if c.Placeholder {
+			return Escape(c.Value)
+		}
+		return redact.Mask
+	})
+}
+
+// credentialFinder searches one field. It works on the text with a marker in
+// place of each reference, so that references are never taken for credentials.
+type credentialFinder struct {
+	field    Field
+	previous string // the argument before this one
+	replace  func(Credential) string
+	found    bool
+}
+
+const referenceMarker = "\x00"
+
+func (f *credentialFinder) rewrite(template Template) string {
+	var flat strings.Builder
+	var references []string
+	for _, piece := range template {
+		if piece.Ref.Name == "" {
+			flat.WriteString(strings.ReplaceAll(piece.Literal, referenceMarker, ""))
+			continue
+		}
+		flat.WriteString(referenceMarker)
+		reference := Template{piece}.String()
+		if len(piece.Default) == 1 && piece.Default[0].Ref.Name == "" {
+			fallback := f.named(piece.Ref.Name, piece.Default[0].Literal)
+			reference = strings.TrimSuffix(piece.Ref.String(), "}") + ":-" + fallback + "}"
+		}
+		references = append(references, reference)
+	}
+	parts := strings.Split(f.inField(flat.String()), referenceMarker)
+	var out strings.Builder
+	for i, part := range parts {
+		out.WriteString(part)
+		if i < len(references) {
+			out.WriteString(references[i])
+		}
+	}
+	return out.String()
+}
+
+// The methods below take plain text and return it in the config's syntax.
+
+func (f *credentialFinder) inField(text string) string {
+	switch f.field.Key {
+	case "env", "headers", "oauth":
+		return f.named(f.field.Name, text)
+	case "args":
+		return f.inArgument(text)
+	case "url":
+		return f.inURL(text)
+	}
+	return Escape(text)
+}
+
+func (f *credentialFinder) inArgument(text string) string {
+	if name, value, ok := strings.Cut(text, "="); ok && only(name, isLabelCharacter) && strings.Trim(value, "=") != "" {
+		if strings.HasPrefix(name, "-") && !IsCredentialName(name) {
+			f.previous = name
+			return name + "=" + f.inArgument(value) // --header=Name: value, --env=NAME=value
+		}
+		return name + "=" + f.named(name, value)
+	}
+	if name, value, ok := strings.Cut(text, ":"); ok && only(name, isLabelCharacter) && IsCredentialName(name) &&
+		(strings.HasPrefix(value, " ") || f.previous == "-H" || strings.Contains(f.previous, "header")) {
+		trimmed := strings.TrimLeft(value, " ")
+		return text[:len(text)-len(trimmed)] + f.named(name, trimmed)
+	}
+	if strings.HasPrefix(f.previous, "-") && only(f.previous, isLabelCharacter) && !strings.HasPrefix(text, "-") {
+		return f.named(f.previous, text)
+	}
+	return f.named("", text)
+}
+
+// named searches a value that goes by a name, which may be empty.
+func (f *credentialFinder) named(name, value string) string {
+	scheme, rest, _ := strings.Cut(value, " ")
+	if rest != "" && slices.Contains([]string{"bearer", "basic", "token", "bot", "apikey"}, strings.ToLower(scheme)) &&
+		(IsCredentialName(name) || scheme == "Bearer") {
+		return scheme + " " + f.take(name, rest)
+	}
+	switch {
+	case isURL(value) && !hasWord(name, "webhook", "dsn"):
+		return f.inURL(value)
+	case strings.HasPrefix(value, "{") && strings.Contains(value, `":`):
+		return f.inJSON(name, value)
+	case IsCredentialName(name) && couldBeCredential(name, value), hasCredentialShape(value), holdsPassword(value),
+		IsPlaceholder(value) && (f.field.Key != "args" || mentionsCredential(value)):
+		return f.take(name, value)
+	}
+	return Escape(value)
+}
+
+// inJSON searches the string members of a JSON object, such as a set of headers.
+func (f *credentialFinder) inJSON(name, text string) string {
+	parts := strings.Split(text, `"`)
+	if strings.Contains(text, `\"`) {
+		if slices.ContainsFunc(parts, IsCredentialName) {
+			return f.take(name, text)
+		}
+		return Escape(text)
+	}
+	out := make([]string, len(parts))
+	for i, part := range parts {
+		if out[i] = Escape(part); i%2 == 1 && i >= 2 && strings.TrimSpace(parts[i-1]) == ":" {
+			out[i] = f.named(parts[i-2], part)
+		}
+	}
+	return strings.Join(out, `"`)
+}
+
+func (f *credentialFinder) inURL(text string) string {
+	address, query, hasQuery := strings.Cut(text, "?")
+	var out strings.Builder
+	if scheme, rest, ok := strings.Cut(address, "://"); ok {
+		out.WriteString(Escape(scheme) + "://")
+		address = rest
+		if at := strings.LastIndex(rest, "@"); at >= 0 {
+			user, password, hasPassword := strings.Cut(rest[:at], ":")
+			_, afterPort, _ := strings.Cut(password, "/")
+			switch {
+			case strings.Contains(user, "/"), strings.HasSuffix(rest[:at], "/"),
+				afterPort != "" && only(strings.TrimSuffix(password, "/"+afterPort), isDigit):
+				// The @ belongs to the path.
+			case hasPassword:
+				out.WriteString(f.named("", user) + ":" + f.take("password", password))
+				address = rest[at:]
+			case looksRandom(user) || hasCredentialShape(user):
+				out.WriteString(f.take("token", user))
+				address = rest[at:]
+			}
+		}
+	}
+	for i, segment := range strings.Split(address, "/") {
+		if i > 0 {
+			out.WriteString("/")
+		}
+		if i > 0 && (looksRandom(segment) || hasCredentialShape(segment) || IsPlaceholder(segment)) {
+			out.WriteString(f.take("key", segment))
+		} else {
+			out.WriteString(Escape(segment))
+		}
+	}
+	if hasQuery {
+		parameters := strings.Split(query, "&")
+		for i, parameter := range parameters {
+			if name, value, ok := strings.Cut(parameter, "="); ok {
+				parameters[i] = Escape(name) + "=" + f.named(name, value)
+			} else {
+				parameters[i] = f.named("", parameter)
+			}
+		}
+		out.WriteString("?" + strings.Join(parameters, "&"))
+	}
+	return out.String()
+}
+
+func (f *credentialFinder) take(label, value string) string {
+	if value == "" || strings.Contains(value, referenceMarker) {
+		return Escape(value)
+	}
+	f.found = true
+	label = cmp.Or(strings.TrimLeft(label, "-"), "token")
+	return f.replace(Credential{Field: f.field, Label: label, Value: value, Placeholder: IsPlaceholder(value)})
+}
+
+func isLabelCharacter(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune("-_.", r) }
+
+func isURL(text string) bool {
+	scheme, _, ok := strings.Cut(text, "://")
+	return ok && only(scheme, func(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune("+-:", r) })
+}

@@ -1,0 +1,173 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpctl/internal/suggest"
+	"mcpctl/pkg/problem"
+)
+
+// The model is filled from go-toml's generic tree, because decoding straight
+// into structs ignores the case of keys, cannot take the keys that have two
+// spellings, and reports faults in terms of Go types.
+
+// enum is a text type with a closed set of values.
+type enum interface{ Values() []string }
+
+// Keys that other programs use for ours.
+var foreignKeys = map[string]string{
+	"mcpServers": "servers", "mcp_servers": "servers", "type": "transport", "disabled": "enabled",
+	"environment": "env", "http_headers": "headers", "serverUrl": "url", "timeout": "call_timeout",
+}
+
+func decodeFile(document map[string]any, file *File) error {
+	// First, since a newer file would otherwise fail on a key that we lack.
+	if version, _ := document["version"].(int64); version > Version {
+		return under(problem.Invalidf("the file has format version %d, and this mcpctl knows only %d", version, Version).
+			WithHint("upgrade mcpctl"), "version")
+	}
+	return decode(document, reflect.ValueOf(file).Elem())
+}
+
+func decode(value any, into reflect.Value) error {
+	if into.Kind() == reflect.Pointer {
+		into.Set(reflect.New(into.Type().Elem()))
+		into = into.Elem()
+	}
+	flag, isFlag := value.(bool)
+	text, isText := value.(string)
+	switch target := into.Addr().Interface().(type) {
+	case *time.Duration:
+		return decodeDuration(value, target)
+	case *InheritEnv:
+		if target.All = flag; isFlag {
+			return nil
+		}
+		into = reflect.ValueOf(&target.Names).Elem()
+	case *OAuth:
+		if isFlag {
+			target.Disabled = !flag
+			return nil
+		}
+	case *PathList:
+		if isText {
+			value = []any{text}
+		}
+	case enum:
+		if !slices.Contains(target.Values(), text) {
+			return problem.Invalidf(`must be one of "%s"`, strings.Join(target.Values(), `", "`)).
+				WithHint("%s", suggest.Hint(text, target.Values(), "write one of those, in quotes"))
+		}
+	}
+	return decodeByKind(value, into)
+}
+
+func decodeByKind(value any, into reflect.Value) error {
+	switch value := value.(type) {
+	case map[string]any:
+		if into.Kind() == reflect.Struct || into.Kind() == reflect.Map {
+			return decodeTable(value, into)
+		}
+	case []any:
+		if into.Kind() == reflect.Slice {
+			into.Set(reflect.MakeSlice(into.Type(), len(value), len(value)))
+			for i, item := range value {
+				if err := decode(item, into.Index(i)); err != nil {
+					return fmt.Errorf("item %d %w", i+1, err)
+				}
+			}
+			return nil
+		}
+	case string, bool, int64:
+		// PORT = 8080 can only mean the text. A float has lost its spelling.
+		if into.Kind() == reflect.String {
+			into.SetString(fmt.Sprint(value))
+			return nil
+		}
+	}
+	given := reflect.ValueOf(value)
+	if into.Kind() == reflect.Interface || given.Kind() == into.Kind() && into.Kind() == reflect.Bool ||
+		given.Kind() == reflect.Int64 && into.Kind() == reflect.Int {
+		into.Set(given.Convert(into.Type()))
+		return nil
+	}
+	return wrongType(into.Kind())
+}
+
+func decodeTable(table map[string]any, into reflect.Value) error {
+	if into.Kind() == reflect.Map {
+		into.Set(reflect.MakeMapWithSize(into.Type(), len(table)))
+	}
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		var err error
+		if into.Kind() == reflect.Map {
+			item := reflect.New(into.Type().Elem()).Elem()
+			err = decode(table[key], item)
+			into.SetMapIndex(reflect.ValueOf(key), item)
+		} else if i := slices.Index(keysOf[into.Type()], key); i >= 0 && key != "-" {
+			err = decode(table[key], into.Field(i))
+		} else {
+			err = unknownKey(key, keysOf[into.Type()])
+		}
+		if err != nil {
+			return under(err, key)
+		}
+	}
+	return nil
+}
+
+// keysOf holds each struct's TOML keys, in the order of its fields.
+var keysOf = func() map[reflect.Type][]string {
+	keys := map[reflect.Type][]string{}
+	for _, model := range []any{File{}, Machine{}, Workspace{}, Agent{}, Server{}, OAuth{}, Smoke{}} {
+		for field := range reflect.TypeOf(model).Fields() {
+			keys[reflect.TypeOf(model)] = append(keys[reflect.TypeOf(model)], field.Tag.Get("toml"))
+		}
+	}
+	return keys
+}()
+
+func unknownKey(key string, known []string) error {
+	known = slices.DeleteFunc(slices.Clone(known), func(k string) bool { return k == "-" })
+	nearest, _ := suggest.Nearest(key, known)
+	if slices.Contains(known, foreignKeys[key]) {
+		nearest = foreignKeys[key]
+	}
+	return problem.Invalidf("unknown key; the nearest known key is %q", nearest).
+		WithHint("the keys here are %s", strings.Join(known, ", "))
+}
+
+func decodeDuration(value any, into *time.Duration) error {
+	text, _ := value.(string)
+	duration, err := ParseDuration(text)
+	*into = duration
+	return err
+}
+
+// ParseDuration reads a time limit such as "15s".
+func ParseDuration(text string) (time.Duration, error) {
+	duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	if err != nil || duration <= 0 {
+		return 0, problem.Invalidf("must be a positive duration with its unit").WithHint(`write it as "500ms", "30s" or "2m"`)
+	}
+	return duration, nil
+}
+
+func wrongType(want reflect.Kind) error {
+	switch want {
+	case reflect.String:
+		return problem.Invalidf("must be text").WithHint(`put one value in quotes, as in "1.10"`)
+	case reflect.Bool:
+		return problem.Invalidf("must be true or false").WithHint("write it without quotes")
+	case reflect.Int:
+		return problem.Invalidf("must be a whole number").WithHint("write it without quotes")
+	case reflect.Slice:
+		return problem.Invalidf("must be a list").WithHint(`write it as ["first", "second"]`)
+	}
+	return problem.Invalidf("must be a table").WithHint(`write it as { name = "value" }, or under a [header] with single brackets`)
+}

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpctl/internal/docedit"
+	"mcpctl/internal/textfile"
+	"mcpctl/pkg/problem"
+)
+
+// Edit applies change to the config in data and returns the new text, in
+// which only the bytes that had to change have. The result is parsed again
+// and compared with what was meant. parse is Parse or ParseProject.
+func Edit(name string, data []byte, parse func(string, []byte) (*File, error), change func(*File) error) ([]byte, error) {
+	file, err := parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	before := tableOf(file)
+	if err := change(file); err != nil {
+		return nil, err
+	}
+	if err := file.Validate(); err != nil {
+		return nil, err
+	}
+	after := tableOf(file)
+	if docedit.Equal(before, after) {
+		return data, nil
+	}
+	if strings.HasPrefix(string(data), "\xff\xfe") || strings.HasPrefix(string(data), "\xfe\xff") {
+		data, _ = textfile.Decode(data) // UTF-16, which TOML does not allow, is saved as UTF-8
+	}
+	// A table that only its last member implied goes with that member; the
+	// second round gives it a header.
+	for range 2 {
+		if data, err = docedit.PatchTOML(data, before, after); err != nil {
+			return nil, err
+		}
+		if file, err = parse(name+" as edited", data); err != nil {
+			return nil, err
+		}
+		if before = tableOf(file); docedit.Equal(before, after) {
+			return data, nil
+		}
+	}
+	return nil, problem.Invalidf("%s cannot hold this change as given, so it was left as it is", name).
+		WithHint("check that the values are valid UTF-8, or make the change with `mcpctl config edit`")
+}
+
+// Marshal writes f as a new TOML document.
+func Marshal(f *File) []byte {
+	text, _ := docedit.PatchTOML(nil, nil, tableOf(f)) // an empty document always parses
+	return text
+}
+
+// Equal reports whether two entries say the same.
+func (s *Server) Equal(other *Server) bool { return docedit.Equal(tableOf(s), tableOf(other)) }
+
+// IsEmpty reports whether the entry says nothing.
+func (s *Server) IsEmpty() bool { return len(tableOf(s)) == 0 }
+
+func tableOf(model any) docedit.Table {
+	table, _ := encode(reflect.ValueOf(model)).(docedit.Table)
+	return table
+}
+
+// encode returns a docedit value.
+func encode(value reflect.Value) any {
+	if value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface {
+		return encode(value.Elem())
+	}
+	switch model := value.Interface().(type) {
+	case time.Duration:
+		return FormatDuration(model)
+	case InheritEnv:
+		if len(model.Names) == 0 {
+			return model.All
+		}
+		value = reflect.ValueOf(model.Names)
+	case OAuth:
+		if model.Disabled {
+			return false
+		}
+	case PathList:
+		if len(model) == 1 {
+			return model[0]
+		}
+	}
+	switch value.Kind() {
+	case reflect.String:
+		return value.String()
+	case reflect.Int:
+		return value.Int()
+	case reflect.Slice:
+		items := make([]any, value.Len())
+		for i := range items {
+			items[i] = encode(value.Index(i))
+		}
+		return items
+	case reflect.Map:
+		return encodeMap(value)
+	case reflect.Struct:
+		if keysOf[value.Type()] != nil {
+			return encodeStruct(value)
+		}
+	}
+	return value.Interface()
+}
+
+func encodeMap(value reflect.Value) docedit.Table {
+	table := docedit.Table{}
+	for key, item := range value.Seq2() {
+		table = append(table, docedit.Member{Key: key.String(), Value: encode(item), Section: holdsEntries(value)})
+	}
+	slices.SortFunc(table, func(a, b docedit.Member) int { return strings.Compare(a.Key, b.Key) })
+	return table
+}
+
+func encodeStruct(value reflect.Value) docedit.Table {
+	table := docedit.Table{}
+	for i, key := range keysOf[value.Type()] {
+		field := value.Field(i)
+		if key == "-" || field.IsZero() || field.Kind() == reflect.Map && field.Len() == 0 {
+			continue
+		}
+		table = append(table, docedit.Member{Key: key, Value: encode(field), Section: holdsEntries(field)})
+	}
+	return table
+}
+
+// holdsEntries is true of the tables of servers, machines, workspaces and agents.
+func holdsEntries(value reflect.Value) bool {
+	return value.Kind() == reflect.Map && value.Type().Elem().Kind() == reflect.Pointer
+}
+
+// FormatDuration writes "2m" where time.Duration would write "2m0s".
+func FormatDuration(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"mcpctl/internal/docedit"
+	"mcpctl/internal/textfile"
+	"mcpctl/pkg/problem"
+)
+
+// Parse reads and checks a user's config. Errors start with name, line and
+// column, and never quote a value, which might be a credential.
+func Parse(name string, data []byte) (*File, error) {
+	return parse(name, data, (*File).Validate)
+}
+
+// ParseProject is Parse for a project file, which holds only servers and agents.
+func ParseProject(name string, data []byte) (*File, error) {
+	return parse(name, data, (*File).ValidateProject)
+}
+
+func parse(name string, data []byte, validate func(*File) error) (*File, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, problem.Invalidf("%s: %w", name, err).WithHint("save the file as UTF-8")
+	}
+	var document map[string]any
+	if err := toml.Unmarshal(text, &document); err != nil {
+		return nil, SyntaxError(name, text, err)
+	}
+	file := &File{}
+	if err = decodeFile(document, file); err == nil {
+		err = validate(file)
+	}
+	if fault, ok := errors.AsType[*keyError](err); ok {
+		line, column := docedit.LocateTOML(text, fault.path)
+		return nil, fmt.Errorf("%s, line %d, column %d: %w", name, line, column, err)
+	}
+	return file, err
+}
+
+// SyntaxError words an error from go-toml about text: its place, its cause
+// and, for the usual slips, the mend.
+func SyntaxError(name string, text []byte, err error) error {
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return problem.Invalidf("%s: not valid TOML: %s", name, cause).WithHint("mend the file, then try again")
+	}
+	row, column := decodeErr.Position()
+	lines := bytes.Split(text, []byte("\n"))
+	line := lines[max(min(row, len(lines)), 1)-1]
+	if strings.HasPrefix(cause, "unable to parse") || strings.HasPrefix(cause, "couldn't parse") {
+		cause = "a value is not a valid number or date" // the parser's words quote it
+	}
+	hint := "mend that line; text goes in quotes, and each key stands once"
+	switch {
+	case !utf8.Valid(line):
+		hint = "save the file as UTF-8"
+	case bytes.ContainsAny(line, "“”‘’"):
+		hint = `the line has typographic quotes: use plain " instead`
+	case bytes.ContainsAny(line, "\u00a0\u200b\u3000\ufeff"):
+		hint = "the line has a non-breaking or invisible space: retype it"
+	case strings.Contains(cause, "escape") || strings.Contains(cause, "non-hex"):
+		hint = `put a Windows path in single quotes, as in 'C:\tools\server.exe'`
+	case bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")):
+		hint = "this looks like JSON: add it with `mcpctl servers import FILE`"
+	case bytes.HasPrefix(line, []byte("<<<<<<<")):
+		hint = "the file has an unresolved merge conflict"
+	}
+	return problem.Invalidf("%s, line %d, column %d: not valid TOML: %s", name, row, column, cause).WithHint("%s", hint)
+}
+
+// keyError is a fault at one key, which Parse turns into a line.
+type keyError struct {
+	path  []string
+	cause error
+}
+
+func (e *keyError) Error() string { return docedit.TOMLKey(e.path...) + ": " + e.cause.Error() }
+
+func (e *keyError) Unwrap() error { return e.cause }
+
+// under says that err, if not nil, was found below these keys.
+func under(err error, keys ...string) error {
+	if err == nil {
+		return nil
+	}
+	if fault, ok := errors.AsType[*keyError](err); ok {
+		return &keyError{slices.Concat(keys, fault.path), fault.cause}
+	}
+	return &keyError{keys, err}
+}

@@ -1,0 +1,72 @@
+package resolve
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+)
+
+// What every child gets, in upper case.
+var (
+	basicVariables = []string{
+		"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LANGUAGE", "TZ", "TMPDIR", "TMP", "TEMP",
+		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "__CF_USER_TEXT_ENCODING",
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+		"NODE_PATH", "VIRTUAL_ENV", "JAVA_HOME", "DOTNET_ROOT", "CARGO_HOME", "RUSTUP_HOME", "CONDA_PREFIX",
+		"GOPATH", "GOROOT", "GOCACHE", "GOMODCACHE", "GOPROXY", "GOFLAGS", "GOTOOLCHAIN", "PLAYWRIGHT_BROWSERS_PATH",
+		"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY",
+		"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "USERPROFILE", "USERNAME", "USERDOMAIN", "HOMEDRIVE",
+		"HOMEPATH", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMW6432",
+		"PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS",
+	}
+	// A variable with one of these prefixes passes unless it names a credential.
+	basicPrefixes = []string{
+		"LC_", "XDG_", "NPM_CONFIG_", "PNPM_", "YARN_", "BUN_", "COREPACK_", "DENO_", "NVM_", "FNM_", "VOLTA_", "MISE_", "ASDF_",
+		"PYENV_", "UV_", "PIP_", "PIPX_", "NUGET_", "HOMEBREW_",
+	}
+)
+
+// IsBasicVariable reports whether every child inherits this variable.
+func IsBasicVariable(name string) bool {
+	upper := strings.ToUpper(name)
+	return slices.Contains(basicVariables, upper) ||
+		slices.ContainsFunc(basicPrefixes, func(prefix string) bool { return strings.HasPrefix(upper, prefix) }) &&
+			!config.IsCredentialName(name)
+}
+
+// environment is mcpctl's own, sorted once for all servers.
+type environment struct {
+	values map[string]string
+	// all leaves out the variables that unlock mcpctl's secrets.
+	all, basics, withheld []string
+}
+
+func newEnvironment(environ []string) environment {
+	env := environment{values: make(map[string]string, len(environ))}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		env.values[variableKey(name)] = value
+		if key := variableKey(name); key == "MCPCTL_KEY" || strings.HasPrefix(key, "MCPCTL_SECRET_") {
+			continue
+		}
+		env.all = append(env.all, pair)
+		if IsBasicVariable(name) {
+			env.basics = append(env.basics, pair)
+		} else {
+			env.withheld = append(env.withheld, name)
+		}
+	}
+	return env
+}
+
+func (e environment) get(name string) string { return e.values[variableKey(name)] }
+
+func variableKey(name string) string {
+	if runtime.GOOS == "windows" {
+		return strings.ToUpper(name)
+	}
+	return name
+}

@@ -1,0 +1,101 @@
+package resolve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// expansion fills in one server's references and notes what it met.
+type expansion struct {
+	launcher
+	server *Server
+	ownEnv map[string]string
+
+	secrets        []string
+	usesRoot       bool
+	missing, mends []string
+	fault          *Obstacle
+}
+
+func (e *expansion) expand(field config.Field, text string) string {
+	template, _ := config.ParseTemplate(text) // checked when the file was parsed
+	value, missing := template.Expand(func(ref config.Reference) string { return e.lookup(field, ref) })
+	for _, ref := range missing {
+		if ref.Secret {
+			e.lacks(fmt.Sprintf("secret %s is not set (needed by %s)", ref.Name, field), "run `mcpctl secrets set "+ref.Name+"`")
+		} else {
+			e.lacks(fmt.Sprintf("variable %s is not set (needed by %s)", ref.Name, field), "set "+ref.Name+" in the environment")
+		}
+	}
+	if field.Key == "env" {
+		e.ownEnv[field.Name] = value
+	}
+	if err := config.ValidateValue(field, value); err != nil && len(e.missing) == 0 && e.fault == nil {
+		e.fault = &Obstacle{
+			Status: NeedsConfig, Cause: CauseInvalidValue,
+			Message: fmt.Sprintf("%s, once resolved, %v", field, err), Hint: problem.HintOf(err),
+		}
+	}
+	return value
+}
+
+func (e *expansion) lookup(field config.Field, ref config.Reference) string {
+	if ref == config.ProjectRoot {
+		e.usesRoot = true
+		return e.Root
+	}
+	if ref.Secret {
+		value := e.env.get(config.SecretVariable(ref.Name))
+		if value == "" {
+			value = e.storedSecret(ref.Name)
+		}
+		e.secrets = append(e.secrets, value)
+		return value
+	}
+	value, own := e.ownEnv[ref.Name]
+	if !own || field.Key == "env" {
+		value = e.env.get(ref.Name)
+	}
+	if config.IsCredentialName(ref.Name) {
+		e.secrets = append(e.secrets, value)
+	}
+	return value
+}
+
+func (e *expansion) storedSecret(name string) string {
+	if e.Secret == nil {
+		return ""
+	}
+	value, err := e.Secret(name)
+	if err != nil {
+		e.fault = &Obstacle{Status: NeedsConfig, Cause: CauseSecretStore, Message: err.Error(), Hint: problem.HintOf(err)}
+	}
+	return value
+}
+
+func (e *expansion) lacks(what, mend string) {
+	e.missing = append(e.missing, what)
+	if !slices.Contains(e.mends, mend) {
+		e.mends = append(e.mends, mend)
+	}
+}
+
+func (e *expansion) obstacle() *Obstacle {
+	for _, credential := range e.server.Entry.Credentials() {
+		if credential.Placeholder {
+			e.lacks(fmt.Sprintf("%s still holds the placeholder %s", credential.Field, credential.Value),
+				"put the real value in with `mcpctl servers edit "+e.server.ID+"`")
+		}
+	}
+	if e.fault != nil || len(e.missing) == 0 {
+		return e.fault
+	}
+	return &Obstacle{
+		Status: NeedsConfig, Cause: CauseMissingValue,
+		Message: strings.Join(e.missing, "; "), Hint: strings.Join(e.mends, "; "),
+	}
+}

@@ -1,0 +1,163 @@
+package resolve
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+)
+
+// launcher turns entries into launches for one context.
+type launcher struct {
+	Context
+	env environment
+}
+
+func newLauncher(ctx Context) launcher { return launcher{ctx, newEnvironment(ctx.Environ)} }
+
+func (l launcher) launch(s *Server) (*Launch, *Obstacle) {
+	transport := s.Entry.EffectiveTransport()
+	if !transport.Supported() {
+		return nil, &Obstacle{
+			Status: Unsupported, Cause: CauseUnsupported,
+			Message: fmt.Sprintf("mcpctl has no %q transport", transport),
+			Hint:    "use the server's stdio, http or sse address",
+		}
+	}
+	values := expansion{launcher: l, server: s, ownEnv: map[string]string{}}
+	entry := s.Entry.MapText(values.expand)
+	if obstacle := values.obstacle(); obstacle != nil {
+		return nil, obstacle
+	}
+	if entry.URL != "" && entry.Transport == "" && config.TransportOfURL(entry.URL) == config.SSE {
+		transport = config.SSE
+	}
+
+	launch := &Launch{
+		ID: s.ID, Transport: transport, TransportInferred: entry.Transport == "",
+		StartTimeout: entry.StartTimeout, CallTimeout: cmp.Or(entry.CallTimeout, DefaultCallTimeout), IdleTimeout: entry.IdleTimeout,
+		Share: cmp.Or(entry.Share, config.ShareNone), Secrets: values.secrets,
+	}
+	local := s.Scope.Kind == config.ScopeProject || s.Scope.Kind == config.ScopeWorkspace
+	wantsRoot := *cmp.Or(entry.Roots, new(local || values.usesRoot))
+	if wantsRoot && l.isOfferable(l.Root) {
+		launch.Root = l.Root
+	}
+	if launch.Share == config.ShareMachine && (s.Scope == config.Project || values.usesRoot || launch.Root != "") {
+		launch.Share = config.ShareWorkspace
+	}
+	if transport == config.Stdio {
+		l.setProcess(launch, entry)
+	} else {
+		launch.URL, launch.Headers, launch.OAuth = entry.URL, entry.Headers, entry.OAuth
+		launch.HeaderSources = headerSources(s.Entry)
+	}
+	for _, credential := range entry.Credentials() {
+		launch.Secrets = append(launch.Secrets, credential.Value)
+	}
+	launch.Key = keyOf(launch, local || entry.Cwd != "")
+	return launch, nil
+}
+
+func (l launcher) setProcess(launch *Launch, entry *config.Server) {
+	launch.Command = ExpandHome(entry.Command, l.Home)
+	for _, arg := range entry.Args {
+		launch.Args = append(launch.Args, ExpandHome(arg, l.Home))
+	}
+	base := l.Root
+	if launch.Share == config.ShareMachine {
+		base = cmp.Or(l.Home, base)
+	}
+	if launch.Dir = ExpandHome(entry.Cwd, l.Home); !filepath.IsAbs(launch.Dir) {
+		launch.Dir = filepath.Join(base, launch.Dir)
+	}
+
+	launch.Env = map[string]string{}
+	launch.Basics, launch.Withheld = l.env.basics, l.env.withheld
+	inherit := cmp.Or(entry.InheritEnv, &config.InheritEnv{})
+	if inherit.All {
+		launch.Basics, launch.Withheld = l.env.all, nil
+	}
+	// Inherited credentials go into Env, so that they count in the key.
+	for _, name := range l.env.withheld {
+		named := slices.ContainsFunc(inherit.Names, func(pattern string) bool { return config.Matches(variableKey(pattern), variableKey(name)) })
+		if !named && !inherit.All {
+			continue
+		}
+		inherited := &config.Server{Env: map[string]string{name: config.Escape(l.env.get(name))}}
+		credentials := inherited.Credentials()
+		for _, credential := range credentials {
+			launch.Secrets = append(launch.Secrets, credential.Value)
+		}
+		if named || len(credentials) > 0 {
+			launch.Env[name] = l.env.get(name)
+		}
+	}
+	maps.Copy(launch.Env, entry.Env)
+}
+
+// isOfferable keeps the home folder, and all above it, from becoming a root.
+func (l launcher) isOfferable(dir string) bool {
+	return filepath.Dir(dir) != dir && (l.Home == "" || !Contains(dir, l.Home))
+}
+
+// Contains reports whether path is dir or lies below it. Both are absolute.
+func Contains(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// ExpandHome replaces a leading "~/".
+func ExpandHome(path, home string) string {
+	if home != "" && (path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, "~"+string(filepath.Separator))) {
+		return strings.TrimRight(home, `/\`) + path[1:]
+	}
+	return path
+}
+
+func headerSources(entry *config.Server) map[string]string {
+	sources := make(map[string]string, len(entry.Headers))
+	for name, text := range entry.Headers {
+		sources[name] = "the config"
+		if template, _ := config.ParseTemplate(text); len(template.References()) > 0 {
+			sources[name] = template.References()[0].String()
+		}
+	}
+	return sources
+}
+
+// keyOf leaves out the default working directory unless the command line
+// reads from it, so that one cached list serves every folder.
+func keyOf(launch *Launch, dirMatters bool) string {
+	dir := ""
+	if dirMatters || isRelativePath(launch.Command) || strings.ContainsAny(launch.Command, `/\`) && !filepath.IsAbs(launch.Command) ||
+		slices.ContainsFunc(launch.Args, isRelativePath) {
+		dir = launch.Dir
+	}
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q %q %q %q %q %q", launch.Transport, launch.Command, launch.Args, dir, launch.Env, launch.URL, launch.Headers)
+	if launch.OAuth != nil {
+		fmt.Fprintf(hash, " %#v", *launch.OAuth)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+var localFileExtensions = []string{
+	".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".rb", ".php", ".go", ".sh", ".ps1", ".jar", ".dll", ".csproj",
+	".json", ".yaml", ".yml", ".toml", ".env",
+}
+
+func isRelativePath(arg string) bool {
+	if strings.HasPrefix(arg, "-") {
+		_, arg, _ = strings.Cut(arg, "=")
+	}
+	first, _, _ := strings.Cut(filepath.ToSlash(arg), "/")
+	return first == "." || first == ".." ||
+		!filepath.IsAbs(arg) && !strings.Contains(arg, "://") && slices.Contains(localFileExtensions, filepath.Ext(arg))
+}

@@ -1,0 +1,64 @@
+package resolve
+
+import (
+	"cmp"
+	"fmt"
+
+	"mcpctl/pkg/config"
+)
+
+// merger folds one id's entries together, widest first.
+type merger struct {
+	server Server
+	// untrusted is a definition that waits for the project file to be trusted.
+	untrusted *config.Server
+}
+
+func (m *merger) add(from layer, entry *config.Server) {
+	s := &m.server
+	s.Layers = append(s.Layers, from.scope)
+	replaces := entry.Defines() && !from.untrusted
+	switch {
+	case replaces:
+		s.Scope, s.Entry = from.scope, entry
+	case from.untrusted:
+		if s.Entry = cmp.Or(s.Entry, &config.Server{}); entry.Defines() {
+			m.untrusted = entry
+		}
+	case s.Entry == nil:
+		s.Entry = entry
+	default:
+		s.Entry = s.Entry.Adjusted(entry)
+	}
+	s.rules = append(s.rules, ruleLayer{
+		scope: from.scope, rules: entry.Tools, replaces: replaces, fromProject: from.fromProject,
+		mayApprove: !from.fromProject || !from.untrusted && s.Scope == config.Project,
+	})
+
+	switch {
+	case !entry.IsEnabled():
+		if s.Enabled || !from.fromProject {
+			s.Enabled, s.switchedBy = false, from.scope
+		}
+	case !from.fromProject && (replaces || entry.Enabled != nil):
+		s.Enabled, s.switchedBy = true, from.scope
+	}
+}
+
+// finish returns nil for an id that no layer here defines.
+func (m *merger) finish(project *Project) *Server {
+	s := &m.server
+	switch {
+	case s.Entry.Defines():
+	case m.untrusted != nil:
+		s.Scope, s.Entry = config.Project, m.untrusted
+		s.Obstacle = &Obstacle{
+			Status: NeedsConfig, Cause: CauseUntrusted,
+			Message: fmt.Sprintf("it is defined in %s, which is not trusted", project.Path),
+			Hint:    "review the file with `mcpctl trust`, or pass --trust for one run",
+		}
+	default:
+		return nil
+	}
+	return s
+}

@@ -1,0 +1,84 @@
+package resolve
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// LongestToolName is what model APIs accept.
+const LongestToolName = 64
+
+// Naming says how tools are named for one kind of client.
+type Naming struct {
+	// Prefix goes before ID__TOOL.
+	Prefix string
+	// MaxLength bounds the exposed name, Prefix included.
+	MaxLength int
+	// Own keeps the server's own names.
+	Own bool
+	// Final returns what a host makes of an exposed name; nil keeps it.
+	Final func(exposed string) string
+}
+
+// The namings that need no host.
+var (
+	PlainNaming = Naming{Prefix: "mcp__", MaxLength: LongestToolName}
+	OwnNaming   = Naming{Own: true}
+)
+
+// FinalName is the name that the model sees for an exposed one.
+func (n Naming) FinalName(exposed string) string {
+	if n.Final == nil {
+		return exposed
+	}
+	return n.Final(exposed)
+}
+
+// Named is a server's tool or prompt.
+type Named struct{ Server, Name string }
+
+// Names gives each item a legal, unique name. One that needs no cleaning or
+// cutting keeps its plain form whatever else is in the list.
+func (n Naming) Names(items []Named) []string {
+	names := make([]string, len(items))
+	verbatim := make([]bool, len(items))
+	claims, verbatimClaims := make(map[string]int, len(items)), make(map[string]int, len(items))
+	for i, item := range items {
+		if names[i] = item.Name; n.Own {
+			continue
+		}
+		plain := n.Prefix + item.Server + "__" + item.Name
+		if names[i] = strings.Map(legalNameCharacter, plain); len(names[i]) > n.MaxLength {
+			names[i] = n.hashed(item)
+		}
+		claims[n.FinalName(names[i])]++
+		if verbatim[i] = names[i] == plain; verbatim[i] {
+			verbatimClaims[n.FinalName(plain)]++
+		}
+	}
+	for i, item := range items {
+		if final := n.FinalName(names[i]); claims[final] > 1 && (!verbatim[i] || verbatimClaims[final] > 1) {
+			names[i] = n.hashed(item)
+		}
+	}
+	return names
+}
+
+// hashed cuts the id before the tool's name, which tells the model more.
+func (n Naming) hashed(item Named) string {
+	const shortestID = 8
+	sum := sha256.Sum256([]byte(item.Server + "\x00" + item.Name))
+	suffix := "_" + hex.EncodeToString(sum[:4])
+	name := strings.Map(legalNameCharacter, item.Name)
+	room := n.MaxLength - len(n.Prefix) - len("__") - len(suffix)
+	id := item.Server[:min(len(item.Server), max(room-len(name), shortestID))]
+	return n.Prefix + id + "__" + name[:min(len(name), max(room-len(id), 0))] + suffix
+}
+
+func legalNameCharacter(r rune) rune {
+	if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+		return r
+	}
+	return '_'
+}

@@ -1,0 +1,182 @@
+// Package resolve decides what one context gets: which servers, with which
+// values and tool rules, under which names, and why. It reads no file and
+// starts nothing, so a preview and a gateway built on one Plan cannot differ.
+package resolve
+
+import (
+	"cmp"
+	"slices"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// Layers are the files to resolve.
+type Layers struct {
+	User    *config.File
+	Project *Project // nil when there is no project file
+}
+
+// Project is a project file. Until it is trusted, only its restrictions apply.
+type Project struct {
+	Path    string
+	File    *config.File
+	Trusted bool
+}
+
+// Context is where, for whom and in what environment the layers are resolved.
+type Context struct {
+	Machine   string
+	Workspace string // a name in the user's config, or empty
+	Root      string // the value of ${PROJECT_ROOT}
+	Home      string
+	Environ   []string // NAME=value pairs
+	// Secret returns a stored secret, or "" if there is none. It may be nil.
+	Secret func(name string) (string, error)
+
+	Selection
+}
+
+// Selection narrows or widens the servers for one run.
+type Selection struct {
+	Agent      string
+	Unattended bool
+	With       []string
+	Without    []string
+	NoDefaults bool
+	// Only keeps this one server, if the context would otherwise get it.
+	Only   string
+	Strict bool
+}
+
+// Plan is what a context gets. It is not changed after Resolve returns.
+type Plan struct {
+	Machine    string
+	Workspace  string
+	Root       string
+	Agent      string
+	Unattended bool
+	Strict     bool
+
+	Approval            config.Approval
+	ToolSearch          config.ToolSearch
+	ToolSearchThreshold int
+
+	// Servers holds every id in any layer once, sorted.
+	Servers []*Server
+	// Required are the ids that the agent cannot run without.
+	Required []string
+	Warnings []string
+}
+
+// State says whether a context gets a server.
+type State string
+
+// The states of a server.
+const (
+	Active      State = "active"      // selected and resolvable
+	Available   State = "available"   // not selected, but --with would reach it
+	Unavailable State = "unavailable" // cannot be used here
+)
+
+// Status is a server's health.
+type Status string
+
+// The statuses. The resolver gives only those that need no connection.
+const (
+	Connected    Status = "connected"
+	Untested     Status = "untested"
+	Disabled     Status = "disabled"
+	NeedsConfig  Status = "needs_config"
+	NeedsLogin   Status = "needs_login"
+	Failed       Status = "failed"
+	Blocked      Status = "blocked"
+	Unsupported  Status = "unsupported"
+	NotInstalled Status = "not_installed"
+	Idle         Status = "idle"
+	Connecting   Status = "connecting"
+)
+
+// Server is one id as a context sees it.
+type Server struct {
+	ID string
+	// Scope is the layer that defines it, and Layers are all that shape it.
+	Scope  config.Scope
+	Layers []config.Scope
+	// Entry is the definition with its adjustments, references unresolved.
+	// Ask Rule, not Entry.Tools, what holds for a tool.
+	Entry *config.Server
+
+	State  State
+	Reason string
+	// Selected is set if the context wants the server, resolvable or not.
+	Selected bool
+	Enabled  bool
+	// Foreign is set for a server of another machine or workspace.
+	Foreign bool
+
+	// Launch is nil if the server is Foreign or has an Obstacle.
+	Launch   *Launch
+	Obstacle *Obstacle
+
+	rules      []ruleLayer
+	approval   config.Approval
+	switchedBy config.Scope
+}
+
+// Obstacle is what stops a server from being started.
+type Obstacle struct {
+	Status  Status
+	Cause   string
+	Message string
+	Hint    string
+}
+
+// The causes of obstacles.
+const (
+	CauseUntrusted    = "untrusted"
+	CauseMissingValue = "missing_value"
+	CauseInvalidValue = "invalid_value"
+	CauseSecretStore  = "secret_store"
+	CauseUnsupported  = "unsupported_transport"
+)
+
+// Kind is the class of problem, and so the exit code, that a status makes.
+// It is zero for a status that is no problem.
+func (s Status) Kind() problem.Kind {
+	switch s {
+	case Failed, NotInstalled, Unsupported:
+		return problem.Failed
+	case Blocked:
+		return problem.Invalid
+	case NeedsConfig, NeedsLogin:
+		return problem.Unmet
+	}
+	return 0
+}
+
+// Err reports the obstacle, if there is one, as an error.
+func (s *Server) Err() error {
+	if s.Obstacle == nil {
+		return nil
+	}
+	return problem.New(s.Obstacle.Status.Kind(), "server %s: %s", s.ID, s.Obstacle.Message).
+		WithHint("%s", s.Obstacle.Hint)
+}
+
+// Name is the name to display.
+func (s *Server) Name() string { return cmp.Or(s.Entry.Name, s.ID) }
+
+// Active lists the servers that the context gets.
+func (p *Plan) Active() []*Server {
+	return p.filter(func(s *Server) bool { return s.State == Active })
+}
+
+// Selected lists the servers that the context wants, obstacles or not.
+func (p *Plan) Selected() []*Server {
+	return p.filter(func(s *Server) bool { return s.Selected })
+}
+
+func (p *Plan) filter(keep func(*Server) bool) []*Server {
+	return slices.DeleteFunc(slices.Clone(p.Servers), func(s *Server) bool { return !keep(s) })
+}

@@ -1,0 +1,125 @@
+package resolve
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+)
+
+// layer is one set of entries that applies in the context.
+type layer struct {
+	scope   config.Scope
+	servers config.Servers
+	// fromProject layers may tighten the user's settings but not loosen them;
+	// untrusted ones do nothing else.
+	fromProject, untrusted bool
+}
+
+// Resolve turns layers and a context into a plan. It fails only on a
+// selection that makes no sense; see Plan.Check for whether a run may start.
+func Resolve(layers Layers, ctx Context) (*Plan, error) {
+	user := cmp.Or(layers.User, &config.File{})
+	plan := &Plan{
+		Machine: ctx.Machine, Workspace: ctx.Workspace, Root: ctx.Root, Agent: ctx.Agent, Unattended: ctx.Unattended,
+		Strict:              ctx.Strict || user.Strict,
+		Approval:            cmp.Or(user.Approval, config.ApprovalHost),
+		ToolSearch:          cmp.Or(user.ToolSearch, config.ToolSearchOff),
+		ToolSearchThreshold: *cmp.Or(user.ToolSearchThreshold, new(config.DefaultToolSearchThreshold)),
+	}
+	if workspace := user.Workspaces[ctx.Workspace]; workspace != nil {
+		plan.Approval = cmp.Or(workspace.Approval, plan.Approval)
+	}
+	agent, err := findAgent(user, layers.Project, ctx.Selection)
+	if err != nil {
+		return nil, err
+	}
+	plan.Approval = agent.approvalOver(plan.Approval)
+
+	stack := append(layersFor(user, layers.Project, ctx), agent.layers...)
+	plan.addServers(user, layers.Project, stack)
+	if err := plan.choose(ctx.Selection, agent); err != nil {
+		return nil, err
+	}
+	launcher := newLauncher(ctx)
+	for _, server := range plan.Servers {
+		server.approval = plan.Approval
+		if !server.Foreign && server.Obstacle == nil {
+			server.Launch, server.Obstacle = launcher.launch(server)
+		}
+		if server.Obstacle != nil && (server.Selected || server.Obstacle.Cause == CauseUntrusted) {
+			server.State, server.Reason = Unavailable, server.Obstacle.Message
+		}
+	}
+	return plan, nil
+}
+
+// SameMachine compares machine names as host names compare.
+func SameMachine(a, b string) bool {
+	return strings.EqualFold(strings.TrimSuffix(a, ".local"), strings.TrimSuffix(b, ".local"))
+}
+
+func layersFor(user *config.File, project *Project, ctx Context) []layer {
+	stack := []layer{{scope: config.Global, servers: user.Servers}}
+	for _, name := range slices.Sorted(maps.Keys(user.Machines)) {
+		if SameMachine(name, ctx.Machine) {
+			stack = append(stack, layer{scope: config.Scope{Kind: config.ScopeMachine, Name: name}, servers: user.Machines[name].Servers})
+		}
+	}
+	if project != nil {
+		stack = append(stack, layer{scope: config.Project, servers: project.File.Servers, fromProject: true, untrusted: !project.Trusted})
+	}
+	if workspace := user.Workspaces[ctx.Workspace]; workspace != nil {
+		stack = append(stack, layer{scope: config.Scope{Kind: config.ScopeWorkspace, Name: ctx.Workspace}, servers: workspace.Servers})
+	}
+	return stack
+}
+
+// addServers merges each id's entries, then adds the ids that only other
+// machines and workspaces define.
+func (p *Plan) addServers(user *config.File, project *Project, stack []layer) {
+	mergers := map[string]*merger{}
+	for _, layer := range stack {
+		for id, entry := range layer.servers {
+			if mergers[id] == nil {
+				mergers[id] = &merger{server: Server{ID: id, Enabled: true}}
+			}
+			mergers[id].add(layer, entry)
+		}
+	}
+	servers := map[string]*Server{}
+	for id, merger := range mergers {
+		if server := merger.finish(project); server != nil {
+			servers[id] = server
+		}
+	}
+	for _, scope := range user.Scopes() {
+		for id, entry := range user.Layer(scope) {
+			if servers[id] == nil && entry.Defines() {
+				servers[id] = &Server{
+					ID: id, Scope: scope, Layers: []config.Scope{scope}, Entry: entry, Enabled: entry.IsEnabled(), Foreign: true,
+					State: Unavailable, Reason: fmt.Sprintf("belongs to %s %s", scope.Kind, scope.Name),
+					rules: []ruleLayer{{scope: scope, rules: entry.Tools}},
+				}
+			}
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(servers)) {
+		p.Servers = append(p.Servers, servers[id])
+	}
+	for _, id := range slices.Sorted(maps.Keys(mergers)) {
+		// The user's wide rules may wait for a server that a project defines.
+		if scope := mergers[id].server.Layers[0]; servers[id] == nil && scope.Kind == config.ScopeWorkspace {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s adjusts server %s, which no wider layer defines", scope, id))
+		} else if servers[id] == nil && scope == config.Global && len(mergers[id].server.Entry.Tools) == 0 && mergers[id].server.Enabled {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("server %s has no command or url", id))
+		}
+	}
+	if project != nil && !project.Trusted {
+		p.Warnings = append(p.Warnings, fmt.Sprintf(
+			"%s is not trusted, so only its restrictions apply; review it with `mcpctl trust`, or pass --trust for one run", project.Path))
+	}
+}

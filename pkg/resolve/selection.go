@@ -1,0 +1,208 @@
+package resolve
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/suggest"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// agent is the user's and the project's definitions of one agent, combined.
+type agent struct {
+	requires, exclude             []string
+	userApproval, projectApproval config.Approval
+	layers                        []layer
+}
+
+func findAgent(user *config.File, project *Project, selection Selection) (agent, error) {
+	name := selection.Agent
+	if name == "" {
+		if selection.Unattended && len(selection.With) == 0 {
+			return agent{}, problem.Invalidf("an unattended run gets only what its agent requires, and no agent is named").
+				WithHint("add --agent NAME, or name the servers with --with")
+		}
+		return agent{}, nil
+	}
+	var found agent
+	scope := config.Scope{Kind: config.ScopeAgent, Name: name}
+	known := slices.Collect(maps.Keys(user.Agents))
+	own := user.Agents[name]
+	if project != nil {
+		known = slices.AppendSeq(known, maps.Keys(project.File.Agents))
+		if shared := project.File.Agents[name]; shared != nil {
+			if own == nil && !project.Trusted {
+				return agent{}, problem.New(problem.Unmet, "agent %s is defined in %s, which is not trusted", name, project.Path).
+					WithHint("review the file with `mcpctl trust`, or pass --trust for one run")
+			}
+			found = agent{requires: shared.Requires, exclude: shared.Exclude, projectApproval: shared.Approval}
+			found.layers = []layer{{scope: scope, servers: shared.Servers, fromProject: true, untrusted: !project.Trusted}}
+		}
+	}
+	if own != nil {
+		found.requires, found.exclude = own.Requires, slices.Concat(own.Exclude, found.exclude)
+		found.userApproval = own.Approval
+		found.layers = append(found.layers, layer{scope: scope, servers: own.Servers})
+	}
+	if found.layers == nil {
+		return agent{}, problem.Invalidf("there is no agent %q", name).
+			WithHint("%s", suggest.Hint(name, known, "see `mcpctl agents list`, or add it with `mcpctl agents add`"))
+	}
+	return found, nil
+}
+
+func (a agent) approvalOver(wider config.Approval) config.Approval {
+	if a.userApproval != "" {
+		wider = a.userApproval
+	}
+	modes := wider.Values()
+	if slices.Index(modes, string(a.projectApproval)) > slices.Index(modes, string(wider)) {
+		return a.projectApproval
+	}
+	return wider
+}
+
+// Lookup returns the server with this id or name, or nil.
+func (p *Plan) Lookup(name string) *Server {
+	if i, ok := slices.BinarySearchFunc(p.Servers, name, func(s *Server, id string) int { return strings.Compare(s.ID, id) }); ok {
+		return p.Servers[i]
+	}
+	if i := slices.IndexFunc(p.Servers, func(s *Server) bool { return s.Entry.Name == name && name != "" }); i >= 0 {
+		return p.Servers[i]
+	}
+	return nil
+}
+
+// Find is Lookup with an error that suggests the nearest id.
+func (p *Plan) Find(name string) (*Server, error) {
+	if server := p.Lookup(name); server != nil {
+		return server, nil
+	}
+	var known []string
+	for _, server := range p.Servers {
+		known = append(known, server.ID, server.Name())
+	}
+	return nil, problem.Invalidf("there is no server %q", name).
+		WithHint("%s", suggest.Hint(name, known, "see `mcpctl servers list`"))
+}
+
+// FindHere is Find for a server that has to be usable in this context.
+func (p *Plan) FindHere(name string) (*Server, error) {
+	server, err := p.Find(name)
+	if err == nil && server.Foreign {
+		return nil, problem.Invalidf("server %s %s", server.ID, server.Reason).
+			WithHint("add --%s %s", server.Scope.Kind, server.Scope.Name)
+	}
+	return server, err
+}
+
+// ids resolves names, leaving unknown ones as they are.
+func (p *Plan) ids(names []string) []string {
+	ids := slices.Clone(names)
+	for i, name := range names {
+		if server := p.Lookup(name); server != nil {
+			ids[i] = server.ID
+		}
+	}
+	return ids
+}
+
+func (p *Plan) choose(selection Selection, agent agent) error {
+	for _, name := range selection.With {
+		if _, err := p.FindHere(name); err != nil {
+			return err
+		}
+	}
+	if selection.Only != "" {
+		if _, err := p.Find(selection.Only); err != nil {
+			return err
+		}
+	}
+	for _, name := range selection.Without {
+		if _, err := p.Find(name); err != nil {
+			return err
+		}
+	}
+	with, without := p.ids(selection.With), p.ids(selection.Without)
+	requires, exclude := p.ids(agent.requires), p.ids(agent.exclude)
+	only := p.Lookup(selection.Only)
+
+	for _, s := range p.Servers {
+		if s.Foreign {
+			continue
+		}
+		switch {
+		case slices.Contains(without, s.ID):
+			s.Reason = "left out by --without"
+		case only != nil && s != only:
+			s.Reason = "left out by --only"
+		case slices.Contains(with, s.ID):
+			s.Selected, s.Reason = true, "added by --with"
+		case !s.Enabled:
+			s.Reason = "disabled in " + s.switchedBy.String()
+		case slices.Contains(exclude, s.ID):
+			s.Reason = "excluded by agent " + selection.Agent
+		case slices.Contains(requires, s.ID) && (selection.Unattended || !selection.NoDefaults):
+			s.Selected, s.Reason = true, "required by agent "+selection.Agent
+		case selection.Unattended:
+			s.Reason = "not required, and the run is unattended"
+		case selection.NoDefaults:
+			s.Reason = "left out by --no-defaults"
+		default:
+			s.Selected, s.Reason = true, s.provenance()
+		}
+		if s.State = Available; s.Selected {
+			s.State = Active
+		}
+	}
+	for _, id := range requires {
+		leftOut := selection.NoDefaults && !selection.Unattended || only != nil && only.ID != id
+		if !leftOut && !slices.Contains(exclude, id) && !slices.Contains(without, id) {
+			p.Required = append(p.Required, id)
+		}
+	}
+	return nil
+}
+
+func (s *Server) provenance() string {
+	reason := "defined in " + s.Scope.String()
+	for _, scope := range s.Layers[slices.Index(s.Layers, s.Scope)+1:] {
+		reason += ", adjusted in " + scope.String()
+	}
+	return reason
+}
+
+// Check says why a run on this plan may not start: a required server that it
+// does not get or, in strict mode, any selected one with an obstacle.
+func (p *Plan) Check() error {
+	var faults []string
+	kind, hint := problem.Unmet, ""
+	for _, id := range p.Required {
+		switch server := p.Lookup(id); {
+		case server == nil:
+			kind, hint = problem.Invalid, fmt.Sprintf("add it with `mcpctl servers add %s`", id)
+			faults = append(faults, id+", which is missing")
+		case server.Selected && server.Obstacle != nil:
+			kind, hint = min(kind, max(server.Obstacle.Status.Kind(), problem.Invalid)), server.Obstacle.Hint
+			faults = append(faults, id+", but "+server.Obstacle.Message)
+		case server.Foreign:
+			kind, hint = problem.Invalid, fmt.Sprintf("move it with `mcpctl servers move %s`", id)
+			faults = append(faults, id+", which "+server.Reason)
+		case !server.Selected:
+			kind, hint = problem.Invalid, fmt.Sprintf("run `mcpctl servers enable %s`, or add --with %s", id, id)
+			faults = append(faults, id+", which is "+server.Reason)
+		}
+	}
+	if faults != nil {
+		return problem.New(kind, "agent %s requires server %s", p.Agent, strings.Join(faults, "; and ")).WithHint("%s", hint)
+	}
+	for _, server := range p.Selected() {
+		if p.Strict && server.Obstacle != nil {
+			return problem.New(max(server.Obstacle.Status.Kind(), problem.Invalid), "strict mode: %w", server.Err())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package resolve
+
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+)
+
+// Tool is one entry of a server's tool list. Raw is what the server sent; the
+// other fields are read from it.
+type Tool struct {
+	Name        string
+	Description string
+	ReadOnly    bool
+	Destructive bool
+	// Problem says why the entry cannot be offered to a model, if it cannot.
+	Problem string
+	// Tokens estimates the definition's cost to a model; ParseTool leaves it 0.
+	Tokens int
+	Raw    json.RawMessage
+}
+
+// ParseTool reads one entry, which must be valid JSON.
+func ParseTool(raw json.RawMessage) Tool {
+	tool := Tool{Raw: raw}
+	entry := gjson.ParseBytes(raw)
+	if !entry.IsObject() {
+		tool.Problem = "it is not a JSON object"
+		return tool
+	}
+	var schema gjson.Result
+	names := 0
+	for key, value := range entry.ForEach {
+		switch key.Str {
+		case "name":
+			tool.Name = value.Str
+			names++
+		case "description":
+			tool.Description = value.Str
+		case "inputSchema":
+			schema = value
+		case "annotations":
+			tool.ReadOnly = value.Get("readOnlyHint").Type == gjson.True
+			tool.Destructive = !tool.ReadOnly && value.Get("destructiveHint").Type == gjson.True
+		}
+	}
+	switch {
+	case tool.Name == "":
+		tool.Problem = "it has no name"
+	case names > 1:
+		tool.Problem = "it has more than one name"
+	case !schema.IsObject():
+		tool.Problem = "its inputSchema is missing or not an object"
+	}
+	return tool
+}

@@ -1,0 +1,94 @@
+package resolve
+
+import "mcpctl/pkg/config"
+
+// ToolState says whether a context gets a tool.
+type ToolState string
+
+// The states of a tool.
+const (
+	ToolActive   ToolState = "active"
+	ToolOff      ToolState = "off"
+	ToolOnDemand ToolState = "on_demand" // callable, but found by search and not listed
+	ToolSkipped  ToolState = "skipped"   // malformed or withheld
+)
+
+// PlannedTool is one tool as a context sees it.
+type PlannedTool struct {
+	Tool
+	Server *Server
+	// Exposed is the name under which the gateway offers it.
+	Exposed string
+	Rule    config.Rule
+	State   ToolState
+	Reason  string
+}
+
+// Callable reports whether the context may call the tool, if need be after approval.
+func (t *PlannedTool) Callable() bool { return t.State == ToolActive || t.State == ToolOnDemand }
+
+// Toolset is a plan's rules applied to its servers' tool lists.
+type Toolset struct {
+	// Tools are in the order of the servers, then of each server's list.
+	Tools []*PlannedTool
+	// OnDemand is set if tools that are not pinned are found by search.
+	OnDemand bool
+}
+
+// Tools applies the plan to the active servers' lists, by id. A server without
+// a list adds nothing.
+func (p *Plan) Tools(lists map[string][]Tool, naming Naming) Toolset {
+	var set Toolset
+	for _, server := range p.Active() {
+		set.Tools = append(set.Tools, p.ServerTools(server, lists[server.ID])...)
+	}
+	var named []*PlannedTool
+	var items []Named
+	callable := 0
+	for _, tool := range set.Tools {
+		if tool.Problem == "" {
+			named, items = append(named, tool), append(items, Named{tool.Server.ID, tool.Name})
+		}
+		if tool.Callable() {
+			callable++
+		}
+	}
+	// Tools that are off take part, so that switching one never renames another.
+	for i, name := range naming.Names(items) {
+		named[i].Exposed = name
+	}
+
+	// One server under its own names stands in for that server, as it is.
+	set.OnDemand = !naming.Own &&
+		(p.ToolSearch == config.ToolSearchOn || p.ToolSearch == config.ToolSearchAuto && callable > p.ToolSearchThreshold)
+	for _, tool := range set.Tools {
+		if set.OnDemand && tool.State == ToolActive && !tool.Server.IsPinned(tool.Name) {
+			tool.State, tool.Reason = ToolOnDemand, "not pinned, and tool search is on; "+tool.Reason
+		}
+	}
+	return set
+}
+
+// ServerTools applies one server's rules to its list, without naming the tools.
+func (p *Plan) ServerTools(server *Server, list []Tool) []*PlannedTool {
+	storage := make([]PlannedTool, len(list))
+	planned := make([]*PlannedTool, len(list))
+	seen := make(map[string]bool, len(list))
+	for i, tool := range list {
+		if tool.Problem == "" && seen[tool.Name] {
+			tool.Problem = "the server lists another tool of this name"
+		}
+		seen[tool.Name] = true
+		decision := server.Rule(tool)
+		t := &storage[i]
+		*t = PlannedTool{Tool: tool, Server: server, Rule: decision.Rule, State: ToolActive, Reason: decision.Reason()}
+		switch {
+		case decision.Rule == config.Off:
+			t.State = ToolOff
+		case tool.Problem != "":
+			t.State, t.Reason = ToolSkipped, tool.Problem
+		}
+		planned[i] = t
+	}
+	return planned
+}
