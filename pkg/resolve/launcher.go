@@ -141,7 +141,8 @@ func keyOf(launch *Launch, dirMatters bool) string {
 		dir = launch.Dir
 	}
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %q %q %q %q %q", launch.Transport, launch.Command, launch.Args, dir, launch.Env, launch.URL, launch.Headers)
+	fmt.Fprintf(hash, "%q %q %q %q %q %q %q %t",
+		launch.Transport, launch.Command, launch.Args, dir, launch.Env, launch.URL, launch.Headers, launch.Root != "")
 	if launch.OAuth != nil {
 		fmt.Fprintf(hash, " %#v", *launch.OAuth)
 	}

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
+
+	"mcpctl/internal/rawjson"
 )
 
 // Tool is one entry of a server's tool list. Raw is what the server sent; the
 // other fields are read from it.
 type Tool struct {
 	Name        string
-	Description string
 	ReadOnly    bool
 	Destructive bool
 	// Problem says why the entry cannot be offered to a model, if it cannot.
@@ -20,10 +21,16 @@ type Tool struct {
 	Raw    json.RawMessage
 }
 
+// Description returns the tool's description, or "".
+func (t Tool) Description() string { return rawjson.Get(t.Raw, "description").Str }
+
+// InputSchema returns the JSON Schema of the tool's arguments.
+func (t Tool) InputSchema() json.RawMessage { return rawjson.Bytes(rawjson.Get(t.Raw, "inputSchema")) }
+
 // ParseTool reads one entry, which must be valid JSON.
 func ParseTool(raw json.RawMessage) Tool {
 	tool := Tool{Raw: raw}
-	entry := gjson.ParseBytes(raw)
+	entry := rawjson.Parse(raw)
 	if !entry.IsObject() {
 		tool.Problem = "it is not a JSON object"
 		return tool
@@ -35,8 +42,6 @@ func ParseTool(raw json.RawMessage) Tool {
 		case "name":
 			tool.Name = value.Str
 			names++
-		case "description":
-			tool.Description = value.Str
 		case "inputSchema":
 			schema = value
 		case "annotations":

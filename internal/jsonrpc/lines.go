@@ -1,0 +1,91 @@
+package jsonrpc
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"mcpctl/internal/textfile"
+)
+
+// ErrTooLarge is a message above the size limit.
+var ErrTooLarge = errors.New("a message is larger than the limit of 64 MiB")
+
+// LineReader reads lines of any length up to the size limit.
+type LineReader struct{ reader *bufio.Reader }
+
+// NewLineReader reads from r.
+func NewLineReader(r io.Reader) LineReader { return LineReader{bufio.NewReaderSize(r, 64<<10)} }
+
+// Next returns the next line, without its ending, in memory of its own. A last
+// line needs no ending.
+func (r LineReader) Next() ([]byte, error) {
+	var chunks [][]byte
+	for size := 0; ; {
+		chunk, err := r.reader.ReadSlice('\n')
+		if size += len(chunk); size > textfile.MaxSize+len("\r\n") {
+			if !errors.Is(err, bufio.ErrBufferFull) {
+				_ = r.reader.UnreadByte() // so that SkipLine stops at this line's end
+			}
+			return nil, ErrTooLarge
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			chunks = append(chunks, bytes.Clone(chunk))
+		case err != nil && size == 0:
+			return nil, err
+		default:
+			return bytes.TrimRight(bytes.Join(append(chunks, chunk), nil), "\r\n"), nil
+		}
+	}
+}
+
+// SkipLine discards the rest of a line that was too large.
+func (r LineReader) SkipLine() {
+	for {
+		if _, err := r.reader.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
+// Event is one server-sent event.
+type Event struct {
+	Name, ID, Retry string
+	Data            []byte
+}
+
+// NextEvent reads the next server-sent event.
+func (r LineReader) NextEvent() (Event, error) {
+	var event Event
+	for started := false; ; {
+		line, err := r.Next()
+		if started && (errors.Is(err, io.EOF) || err == nil && len(line) == 0) {
+			return event, nil
+		}
+		if err != nil {
+			return Event{}, err
+		}
+		field, value, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("\ufeff")), []byte(":"))
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
+		case "event":
+			event.Name = string(value)
+		case "id":
+			event.ID = string(value)
+		case "retry":
+			event.Retry = string(value)
+		case "data":
+			if event.Data != nil {
+				value = append(append(event.Data, '\n'), value...)
+			}
+			if event.Data = value; len(value) > textfile.MaxSize {
+				return Event{}, ErrTooLarge
+			}
+		default:
+			continue
+		}
+		started = true
+	}
+}

@@ -1,0 +1,37 @@
+package process
+
+import (
+	"errors"
+	"strings"
+)
+
+// BatchCommandLine returns the arguments with which cmd.exe runs a batch file,
+// such as npx.cmd. cmd.exe parses them before the program does, so each is
+// quoted, with the characters that stay live inside quotes made inert.
+func BatchCommandLine(path string, args []string) (string, error) {
+	var line strings.Builder
+	line.WriteString(`/e:ON /v:OFF /d /c ""` + path + `"`)
+	for _, arg := range args {
+		if strings.ContainsAny(arg, "\r\n") {
+			return "", errors.New("a batch file cannot be given an argument with a line break")
+		}
+		line.WriteString(` "`)
+		backslashes := 0
+		for _, r := range arg {
+			switch r {
+			case '"':
+				// Doubled, so that cmd.exe stays inside the quotes.
+				line.WriteString(strings.Repeat(`\`, backslashes) + `"`)
+			case '%':
+				// An empty substring of %cd% follows, so no %NAME% can form.
+				line.WriteString(`%%cd:~,`)
+			}
+			line.WriteRune(r)
+			if backslashes++; r != '\\' {
+				backslashes = 0
+			}
+		}
+		line.WriteString(strings.Repeat(`\`, backslashes) + `"`)
+	}
+	return line.String() + `"`, nil
+}

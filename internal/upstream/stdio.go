@@ -1,0 +1,74 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"mcpctl/internal/process"
+)
+
+// stdioTransport owns a child process.
+type stdioTransport struct {
+	lineStream
+	child      *process.Child
+	stderr     *stderrTail
+	firstStray atomic.Pointer[string]
+}
+
+func startStdio(_ context.Context, conn *Conn) (transport, error) {
+	launch := conn.launch
+	stderr := &stderrTail{redactor: conn.redactor, onLine: conn.options.OnStderr}
+	if failure := checkBeforeStart(launch); failure != nil {
+		return nil, failure
+	}
+	child, err := process.Start(process.Spec{Command: launch.Command, Args: launch.Args, Dir: launch.Dir, Env: launch.Environ(), Stderr: stderr})
+	if err != nil {
+		return nil, startFailure(launch, err)
+	}
+	return &stdioTransport{lineStream: newLineStream(conn, child.Stdin), child: child, stderr: stderr}, nil
+}
+
+func (t *stdioTransport) start() {
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		failure, ok := errors.AsType[*Failure](t.read(t.child.Stdout, t.noteStray))
+		if !ok && t.conn.life.Err() == nil {
+			failure = t.exitFailure(t.child.AwaitExit())
+		}
+		if failure != nil {
+			t.conn.end(failure)
+		}
+		t.close()
+	}()
+	go func() {
+		// A descendant that left the process group may hold stdout open.
+		<-t.child.Gone()
+		t.stderr.flush()
+		select {
+		case <-finished:
+		case <-time.After(200 * time.Millisecond):
+			t.conn.end(t.exitFailure(t.child.AwaitExit()))
+			t.close()
+		}
+	}()
+}
+
+func (t *stdioTransport) noteStray(text []byte) {
+	if t.firstStray.Load() != nil {
+		return
+	}
+	line := excerpt(t.conn.redactor, string(text[:min(len(text), longestStderrLine)]), 160)
+	t.firstStray.Store(&line)
+	t.conn.warn(CauseStdoutNoise, fmt.Sprintf(
+		"it writes text that is not MCP to stdout (%q); logs belong on stderr, and stricter hosts will fail", line))
+}
+
+func (t *stdioTransport) close() {
+	if t.child.Stop() {
+		t.conn.warn(CauseLeftover, "it ignored both the end of its input and SIGTERM, and had to be killed; other hosts may leave it running")
+	}
+}
