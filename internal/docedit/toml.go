@@ -138,15 +138,15 @@ func (p *tomlPatch) inlineTable(node *tomlNode) *listEdit {
 	return p.lists[node]
 }
 
-// remove leaves comments above a header or key where they are: they may speak
-// of more than what follows.
+// remove takes comments only from inside a section that goes: one above a
+// header or beside a key may speak of more than that.
 func (p *tomlPatch) remove(node *tomlNode) {
 	switch pair := node.pair; {
 	case pair != nil && pair.owner.isInline():
 		p.inlineTable(pair.owner).removed[pair.whole.start] = true
 		return
 	case pair != nil:
-		p.lines.remove(span{p.src.lineStart(pair.whole.start), p.src.lineEnd(pair.whole.end)})
+		p.lines.remove(p.src.linesBesideComment(pair.whole))
 		return
 	case node.header != nil:
 		section := *node.header

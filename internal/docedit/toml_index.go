@@ -75,6 +75,14 @@ func (s source) skip(at int, chars string) int {
 	return len(s) - len(bytes.TrimLeft(s[at:], chars))
 }
 
+// linesBesideComment widens an item to its lines, or up to its trailing comment.
+func (s source) linesBesideComment(item span) span {
+	if after := s.skip(item.end, " \t,"); s[after] == '#' {
+		return span{item.start, after}
+	}
+	return span{s.lineStart(item.start), s.lineEnd(item.end)}
+}
+
 func (s source) indent(at int) string {
 	start := s.lineStart(at)
 	return string(s[start:s.skip(start, " \t")])

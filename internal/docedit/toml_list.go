@@ -69,7 +69,7 @@ func removeItem(src source, item span, othersFollow bool, out *splices) {
 	}
 	switch {
 	case hasOwnLine(src, item):
-		item = span{src.lineStart(item.start), src.lineEnd(item.end)}
+		item = src.linesBesideComment(item)
 	case !othersFollow:
 		item.start = len(bytes.TrimRight(src[:item.start], " \t"))
 	}

@@ -82,6 +82,9 @@ func Printable(text string) string {
 
 // Line is Printable for a place that holds one line.
 func Line(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	return Printable(strings.Join(strings.Fields(text), " "))
 }
 

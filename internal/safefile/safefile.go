@@ -21,7 +21,8 @@ const (
 	Shared  fs.FileMode = 0o644
 )
 
-var errChanged = errors.New("another program keeps changing it")
+// ErrChanged is a write that was dropped so as not to undo someone else's.
+var ErrChanged = errors.New("another program changed it meanwhile")
 
 // Update replaces a file's content with change's result, under the file's
 // lock. A missing file reads as nil, and an unchanged one is not written.
@@ -38,23 +39,31 @@ func (l Locks) Update(path string, mode fs.FileMode, change func(old []byte) ([]
 			return err
 		}
 		updated, err := change(old)
-		if err != nil || bytes.Equal(old, updated) {
+		if err != nil {
 			return err
 		}
-		err = replace(path, updated, mode, func(temp *os.File) error {
-			if err := temp.Sync(); err != nil {
-				return err
-			}
-			if now, err := ReadOrNil(path); err != nil || !bytes.Equal(now, old) {
-				return errChanged
-			}
-			return nil
-		})
-		if !errors.Is(err, errChanged) {
+		if err := Swap(path, old, updated, mode); !errors.Is(err, ErrChanged) {
 			return err
 		}
 	}
-	return writeError(path, errChanged)
+	return writeError(path, ErrChanged)
+}
+
+// Swap replaces a file that still holds old, and fails with ErrChanged if it
+// does not. The caller holds the lock.
+func Swap(path string, old, updated []byte, mode fs.FileMode) error {
+	if bytes.Equal(old, updated) {
+		return nil
+	}
+	return replace(path, updated, mode, func(temp *os.File) error {
+		if err := temp.Sync(); err != nil {
+			return err
+		}
+		if now, err := ReadOrNil(path); err != nil || !bytes.Equal(now, old) {
+			return ErrChanged
+		}
+		return nil
+	})
 }
 
 // Write replaces a file in one step and flushes it to disk. It takes no lock.

@@ -188,7 +188,7 @@ func (c *Conn) discover(ctx context.Context) opening {
 	if err != nil {
 		return opening{err: err}
 	}
-	result := rawjson.ParseObject(raw)
+	result := rawjson.ParseObject(c.masked(raw))
 	var versions []string
 	_ = json.Unmarshal(result.Get("supportedVersions"), &versions)
 	switch {
@@ -218,7 +218,7 @@ func (c *Conn) initialize(ctx context.Context, version string) opening {
 	if err != nil {
 		return opening{err: err}
 	}
-	result := rawjson.ParseObject(raw)
+	result := rawjson.ParseObject(c.masked(raw))
 	switch agreed := result.Text("protocolVersion"); {
 	case agreed == "":
 		return opening{err: fail(CauseProtocol, "its answer to initialize names no protocol version").hint("check that this is an MCP server")}

@@ -11,22 +11,17 @@ import (
 	"mcpctl/pkg/problem"
 )
 
-// Edit applies change to the config in data and returns the new text, in
-// which only the bytes that had to change have. The result is parsed again
-// and compared with what was meant. parse is Parse or ParseProject.
-func Edit(name string, data []byte, parse func(string, []byte) (*File, error), change func(*File) error) ([]byte, error) {
-	file, err := parse(name, data)
+// Rewrite returns the config text in data changed to say what wanted says, in
+// as few bytes as it takes. The result is parsed again and compared.
+func Rewrite(name string, data []byte, wanted *File) ([]byte, error) {
+	if err := wanted.Validate(); err != nil {
+		return nil, err
+	}
+	file, err := Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
-	before := tableOf(file)
-	if err := change(file); err != nil {
-		return nil, err
-	}
-	if err := file.Validate(); err != nil {
-		return nil, err
-	}
-	after := tableOf(file)
+	before, after := tableOf(file), tableOf(wanted)
 	if docedit.Equal(before, after) {
 		return data, nil
 	}
@@ -39,7 +34,7 @@ func Edit(name string, data []byte, parse func(string, []byte) (*File, error), c
 		if data, err = docedit.PatchTOML(data, before, after); err != nil {
 			return nil, err
 		}
-		if file, err = parse(name+" as edited", data); err != nil {
+		if file, err = Parse(name+" as edited", data); err != nil {
 			return nil, err
 		}
 		if before = tableOf(file); docedit.Equal(before, after) {

@@ -39,19 +39,22 @@ func IsBasicVariable(name string) bool {
 
 // environment is mcpctl's own, sorted once for all servers.
 type environment struct {
-	values map[string]string
-	// all leaves out the variables that unlock mcpctl's secrets.
+	// secrets are the variables that stand for stored secrets or unlock them.
+	// No ${VAR} reads them and no child inherits them.
+	secrets, values map[string]string
+
 	all, basics, withheld []string
 }
 
 func newEnvironment(environ []string) environment {
-	env := environment{values: make(map[string]string, len(environ))}
+	env := environment{secrets: map[string]string{}, values: make(map[string]string, len(environ))}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		env.values[variableKey(name)] = value
 		if key := variableKey(name); key == "MCPCTL_KEY" || strings.HasPrefix(key, "MCPCTL_SECRET_") {
+			env.secrets[key] = value
 			continue
 		}
+		env.values[variableKey(name)] = value
 		env.all = append(env.all, pair)
 		if IsBasicVariable(name) {
 			env.basics = append(env.basics, pair)

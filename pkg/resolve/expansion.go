@@ -49,7 +49,7 @@ func (e *expansion) lookup(field config.Field, ref config.Reference) string {
 		return e.Root
 	}
 	if ref.Secret {
-		value := e.env.get(config.SecretVariable(ref.Name))
+		value := e.env.secrets[config.SecretVariable(ref.Name)]
 		if value == "" {
 			value = e.storedSecret(ref.Name)
 		}

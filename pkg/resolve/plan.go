@@ -97,6 +97,14 @@ const (
 	Connecting   Status = "connecting"
 )
 
+// Values lists the statuses.
+func (Status) Values() []string {
+	return []string{
+		"connected", "untested", "disabled", "needs_config", "needs_login", "failed", "blocked", "unsupported", "not_installed",
+		"idle", "connecting",
+	}
+}
+
 // Server is one id as a context sees it.
 type Server struct {
 	ID string

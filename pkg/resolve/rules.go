@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"mcpctl/pkg/config"
@@ -76,6 +77,16 @@ func (s *Server) WrittenRule(name string) Decision {
 		decision = Decision{Rule: rule, Scope: layer.scope, Key: key, fromProject: layer.fromProject}
 	}
 	return decision
+}
+
+// RuleBeneathOff is what would hold for a name if no rule said "off".
+func (s *Server) RuleBeneathOff(name string) config.Rule {
+	without := Server{rules: slices.Clone(s.rules)}
+	for i := range without.rules {
+		without.rules[i].rules = maps.Clone(s.rules[i].rules)
+		maps.DeleteFunc(without.rules[i].rules, func(_ string, rule config.Rule) bool { return rule == config.Off })
+	}
+	return without.WrittenRule(name).Rule
 }
 
 // HasRules reports whether any tool of the server may be off or need approval.

@@ -1,0 +1,90 @@
+// Package app joins the pure resolver to this user's files: it finds the
+// config, the workspace and the project, and hands out the stores.
+package app
+
+import (
+	"os"
+	"path/filepath"
+
+	"mcpctl/internal/catalog"
+	"mcpctl/internal/health"
+	"mcpctl/internal/home"
+	"mcpctl/internal/process"
+	"mcpctl/internal/safefile"
+	"mcpctl/internal/secrets"
+	"mcpctl/internal/serverlog"
+	"mcpctl/internal/state"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/resolve"
+)
+
+// App is one process's access to the user's files. Making one reads nothing.
+type App struct {
+	Paths   home.Paths
+	Environ []string
+	// ConfigNamed is set if the user chose the config file, which so has to exist.
+	ConfigNamed bool
+
+	Locks   safefile.Locks
+	Secrets *secrets.Store
+	State   state.Store
+	Catalog catalog.Catalog
+	History health.History
+	Logs    *serverlog.Logs
+}
+
+// New reads the locations from the environment. configFlag may be empty.
+func New(configFlag string) (*App, error) {
+	paths, err := home.Find(configFlag, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	return &App{
+		Paths: paths, Environ: os.Environ(), ConfigNamed: configFlag != "",
+		Locks:   safefile.Locks(paths.Locks()),
+		Secrets: secrets.Open(paths, os.Getenv),
+		State:   state.Open(paths),
+		Catalog: catalog.Catalog{Dir: filepath.Join(paths.Cache, "catalog")},
+		History: health.History{Dir: filepath.Join(paths.State, "results")},
+		Logs:    &serverlog.Logs{Dir: filepath.Join(paths.State, "logs")},
+	}, nil
+}
+
+// Getenv reads the process's environment.
+func (a *App) Getenv(name string) string { return process.Getenv(a.Environ, name) }
+
+// Close ends any server that is still running and writes the last log lines.
+func (a *App) Close() {
+	process.Shutdown()
+	a.Logs.Flush()
+}
+
+// ConnectOptions are the options with which every connection is made.
+func (a *App) ConnectOptions(launch *resolve.Launch) upstream.Options {
+	return upstream.Options{
+		Known:    a.Catalog.Known(launch),
+		OnStderr: func(line string) { a.Logs.Add(launch.ID, "stderr", line) },
+	}
+}
+
+// Record stores how a connection went and, if it went well, what it listed.
+func (a *App) Record(launch *resolve.Launch, result health.Result) {
+	a.History.Record(launch, result)
+	if result.Entry != nil {
+		_ = a.Catalog.Save(launch, result.Entry) // without a cache, the next use fetches again
+	}
+}
+
+// Tester returns a tester whose results are stored.
+func (a *App) Tester() health.Tester {
+	return health.Tester{Options: a.ConnectOptions, Record: a.Record}
+}
+
+// TracelessTester returns a tester that writes no file.
+func (a *App) TracelessTester() health.Tester {
+	return health.Tester{Options: func(launch *resolve.Launch) upstream.Options {
+		options := a.ConnectOptions(launch)
+		options.OnStderr = nil
+		return options
+	}}
+}

@@ -1,0 +1,93 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/docedit"
+	"mcpctl/internal/redact"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// Review is what trusting a project file would allow.
+type Review struct {
+	File    string `json:"file"`
+	Trusted bool   `json:"trusted"`
+	// Entries is the file as mcpctl reads it, without comments that could mislead.
+	Entries   string   `json:"entries"`
+	Secrets   []string `json:"secrets"`
+	Variables []string `json:"variables"`
+	Overrides []string `json:"overrides"`
+}
+
+// ReviewProject describes the view's project file, which must exist.
+func (v *View) ReviewProject() Review {
+	project := v.Layers.Project
+	review := Review{File: project.Path, Trusted: project.Trusted, Secrets: []string{}, Variables: []string{}, Overrides: []string{}}
+	// What the user has without this file; only a selection could make it fail.
+	own, _ := resolve.Resolve(resolve.Layers{User: v.Layers.User}, resolve.Context{Machine: v.Context.Machine})
+	shown := &config.File{Servers: config.Servers{}, Agents: project.File.Agents}
+	for _, id := range slices.Sorted(maps.Keys(project.File.Servers)) {
+		entry := project.File.Servers[id]
+		shown.Servers[id] = entry.ReplaceCredentials(maskUnlessCode)
+		review.noteReads(id, entry)
+		if mine := own.Lookup(id); mine != nil && !mine.Foreign && mine.ID == id {
+			review.noteOverride(mine, entry)
+		}
+	}
+	review.Entries = string(config.Marshal(shown))
+	return review
+}
+
+func (r *Review) noteReads(id string, entry *config.Server) {
+	for _, ref := range entry.References() {
+		if ref.Secret {
+			r.Secrets = append(r.Secrets, ref.Name+" ("+id+")")
+		} else if ref != config.ProjectRoot {
+			r.Variables = append(r.Variables, ref.Name+" ("+id+")")
+		}
+	}
+	if inherit := entry.InheritEnv; inherit != nil {
+		for _, name := range inherit.Names {
+			r.Variables = append(r.Variables, name+" ("+id+")")
+		}
+		if inherit.All {
+			r.Variables = append(r.Variables, "your whole environment ("+id+")")
+		}
+	}
+}
+
+func (r *Review) noteOverride(mine *resolve.Server, entry *config.Server) {
+	rest := entry.Clone()
+	rest.Tools, rest.Enabled = nil, nil
+	switch {
+	case entry.Defines():
+		r.Overrides = append(r.Overrides, fmt.Sprintf("replaces your server %s (%s)", mine.ID, mine.Scope))
+	case !rest.IsEmpty():
+		r.Overrides = append(r.Overrides, fmt.Sprintf("changes how your server %s (%s) is run, with its credentials", mine.ID, mine.Scope))
+	}
+	if !entry.IsEnabled() && mine.Enabled {
+		r.Overrides = append(r.Overrides, "switches off your server "+mine.ID)
+	}
+	for _, key := range slices.Sorted(maps.Keys(entry.Tools)) {
+		was, wanted := mine.WrittenRule(key).Rule, entry.Tools[key]
+		change := fmt.Sprintf("%s/%s from %s to %s", mine.ID, docedit.TOMLKey(key), was, wanted)
+		if wanted.Compare(was) > 0 {
+			r.Overrides = append(r.Overrides, "tightens "+change)
+		} else if wanted != was && (was.Restricts() || !entry.Defines()) {
+			r.Overrides = append(r.Overrides, "tries to loosen "+change+", which has no effect")
+		}
+	}
+}
+
+// maskUnlessCode keeps a file from hiding a script from its reviewer by
+// dressing it up as a credential.
+func maskUnlessCode(c config.Credential) string {
+	if c.Placeholder || strings.ContainsAny(c.Value, " \t\n;|&$`()<>") {
+		return config.Escape(c.Value)
+	}
+	return redact.Mask
+}

@@ -1,0 +1,130 @@
+// Package catalog caches what each server offers, raw, so that previews and
+// gateways need not start it.
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/safefile"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// Entry is what one server offers. It is not changed once it is shared.
+type Entry struct {
+	upstream.Info
+	Tools []resolve.Tool
+	// Lists holds the other lists by their method. One that could not be
+	// fetched is absent.
+	Lists map[string][]json.RawMessage
+}
+
+// Catalog is a folder with one file for each Launch.Key. A file that is
+// damaged or has another format counts as missing.
+type Catalog struct{ Dir string }
+
+// A file is a line with its format and checksum, then one line an item, with
+// tab-separated fields. What the rules need of a tool stands before its JSON,
+// which so need not be parsed.
+const (
+	format   = "mcpctl-catalog 1"
+	infoLine = "info"
+	toolLine = "tool"
+	listLine = "list"
+)
+
+// Path is the file of a definition's entry.
+func (c Catalog) Path(launch *resolve.Launch) string { return filepath.Join(c.Dir, launch.Key) }
+
+func heading(body []byte) string { return fmt.Sprintf("%s %08x", format, crc32.ChecksumIEEE(body)) }
+
+// Load returns the cached entry, or nil. launch may be nil.
+func (c Catalog) Load(launch *resolve.Launch) *Entry {
+	if launch == nil {
+		return nil
+	}
+	data, _ := os.ReadFile(c.Path(launch))
+	first, body, _ := bytes.Cut(data, []byte("\n"))
+	if string(first) != heading(body) {
+		return nil
+	}
+	entry := &Entry{Lists: map[string][]json.RawMessage{}, Tools: make([]resolve.Tool, 0, bytes.Count(body, []byte("\n")))}
+	for line := range bytes.Lines(body) {
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		field := func() (value []byte) {
+			value, line, _ = bytes.Cut(line, []byte("\t"))
+			return value
+		}
+		switch string(field()) {
+		case infoLine:
+			info := rawjson.ParseObject(line)
+			entry.Info = upstream.Info{
+				Protocol: info.Text("protocol"), Transport: config.Transport(info.Text("transport")), ServerInfo: info.Get("server_info"),
+				Capabilities: info.Get("capabilities"), Instructions: info.Text("instructions"),
+			}
+		case toolLine:
+			var tool resolve.Tool
+			tool.Name, tool.Problem = rawjson.Parse(field()).Str, string(field())
+			tool.ReadOnly, tool.Destructive = string(field()) == "true", string(field()) == "true"
+			tool.Tokens, _ = strconv.Atoi(string(field()))
+			tool.Raw = line
+			entry.Tools = append(entry.Tools, tool)
+		case listLine:
+			method := string(field())
+			entry.Lists[method] = rawjson.Items(line)
+		}
+	}
+	return entry
+}
+
+// Known returns what the last connection found, or nothing.
+func (c Catalog) Known(launch *resolve.Launch) upstream.Info {
+	if entry := c.Load(launch); entry != nil {
+		return entry.Info
+	}
+	return upstream.Info{}
+}
+
+// Save stores an entry, unless it is there already.
+func (c Catalog) Save(launch *resolve.Launch, entry *Entry) error {
+	data := entry.encode()
+	if old, _ := os.ReadFile(c.Path(launch)); bytes.Equal(old, data) {
+		return nil
+	}
+	return safefile.WriteCache(c.Path(launch), data)
+}
+
+// Forget drops an entry, as after a login to another account.
+func (c Catalog) Forget(launch *resolve.Launch) { _ = os.Remove(c.Path(launch)) }
+
+func (e *Entry) encode() []byte {
+	body := fmt.Appendf(nil, "%s\t%s\n", infoLine, rawjson.Marshal(e.Info))
+	for _, tool := range e.Tools {
+		body = fmt.Appendf(body, "%s\t%s\t%s\t%t\t%t\t%d\t%s\n",
+			toolLine, rawjson.String(tool.Name), tool.Problem, tool.ReadOnly, tool.Destructive, tool.Tokens, tool.Raw)
+	}
+	for _, kind := range OtherLists {
+		if items, known := e.Lists[kind.Method]; known {
+			body = fmt.Appendf(body, "%s\t%s\t%s\n", listLine, kind.Method, rawjson.Array(items))
+		}
+	}
+	return append([]byte(heading(body)+"\n"), body...)
+}
+
+// Tool returns the first tool of this name.
+func (e *Entry) Tool(name string) (resolve.Tool, bool) {
+	for _, tool := range e.Tools {
+		if tool.Name == name {
+			return tool, true
+		}
+	}
+	return resolve.Tool{}, false
+}

@@ -1,0 +1,63 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"mcpctl/internal/tokens"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// OtherLists are the lists besides the tools.
+var OtherLists = []upstream.ListKind{upstream.Prompts, upstream.Resources, upstream.Templates}
+
+// The other lists are optional, and get only this much longer than the tools.
+const otherListsPatience = time.Second
+
+// Fetch asks a server for all that it offers. Only the tools can fail it.
+func Fetch(ctx context.Context, conn *upstream.Conn) (*Entry, error) {
+	entry := &Entry{Info: conn.Info(), Lists: map[string][]json.RawMessage{}}
+	items, err := conn.List(ctx, upstream.Tools)
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range items {
+		entry.Tools = append(entry.Tools, readTool(conn, item))
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, otherListsPatience)
+	defer cancel()
+	var mu sync.Mutex
+	var fetching sync.WaitGroup
+	for _, kind := range OtherLists {
+		if !entry.Has(kind.Capability) {
+			continue
+		}
+		fetching.Go(func() {
+			if items, err := conn.List(ctx, kind); err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				entry.Lists[kind.Method] = items
+			}
+		})
+	}
+	fetching.Wait()
+	return entry, nil
+}
+
+func readTool(conn *upstream.Conn, raw json.RawMessage) resolve.Tool {
+	tool := resolve.ParseTool(raw)
+	tool.Tokens = tokens.Estimate(raw)
+	if info := conn.Info(); tool.Problem == "" && info.Transport == config.HTTP && info.Modern() {
+		if marked := upstream.HeaderMarked(raw); marked != nil && mcp.ValidateParamHeaderAnnotations(marked) != nil {
+			tool.Problem = "its x-mcp-header marks are invalid"
+		}
+	}
+	return tool
+}

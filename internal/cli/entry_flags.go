@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// entryFlags set the keys of a server entry, for add and edit.
+type entryFlags struct {
+	cmd *cobra.Command
+
+	name, description, transport, cwd, share string
+	env, headers, inherit                    []string
+	startTimeout, callTimeout, idleTimeout   string
+	roots                                    bool
+
+	secrets string
+	noTest  bool
+}
+
+func addEntryFlags(cmd *cobra.Command, f *entryFlags) {
+	f.cmd = cmd
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.env, "env", "e", nil, "set a variable, as `K=V`; K alone passes your own value")
+	flags.StringArrayVarP(&f.headers, "header", "H", nil, "set a header, as `K=V` or 'K: V'")
+	flags.StringVar(&f.cwd, "cwd", "", "the working `directory`")
+	flags.StringVar(&f.transport, "transport", "", "stdio, http or sse (default: inferred)")
+	flags.StringSliceVar(&f.inherit, "inherit-env", nil, "pass on the variable of this `name`, or all with 'true'")
+	flags.StringVar(&f.name, "name", "", "the name to display")
+	flags.StringVar(&f.description, "description", "", "what the server is for")
+	flags.StringVar(&f.startTimeout, "start-timeout", "", "the `time` allowed to start, such as 60s")
+	flags.StringVar(&f.callTimeout, "call-timeout", "", "the `time` allowed for a call")
+	flags.StringVar(&f.idleTimeout, "idle-timeout", "", "stop the server when it is unused for this `time`")
+	flags.StringVar(&f.share, "share", "", "who shares one process: none, workspace or machine")
+	flags.BoolVar(&f.roots, "roots", false, "offer the project's folder as a root")
+	flags.StringVar(&f.secrets, "secrets", "", "where literal credentials go: store, or env (the default with --project)")
+	flags.BoolVar(&f.noTest, "no-test", false, "save without testing")
+}
+
+// applyTo sets the keys whose flags were given. An empty value clears a key.
+func (f *entryFlags) applyTo(entry *config.Server) error {
+	given := f.cmd.Flags().Changed
+	for flag, set := range map[string]func(){
+		"name":        func() { entry.Name = f.name },
+		"description": func() { entry.Description = f.description },
+		"cwd":         func() { entry.Cwd = f.cwd },
+		"transport":   func() { entry.Transport = config.Transport(strings.TrimPrefix(f.transport, "streamable-")) },
+		"share":       func() { entry.Share = config.Share(f.share) },
+		"roots":       func() { entry.Roots = &f.roots },
+		"inherit-env": func() { entry.InheritEnv = inheritance(entry.InheritEnv, f.inherit) },
+	} {
+		if given(flag) {
+			set()
+		}
+	}
+	if err := oneOf("--share", f.share, entry.Share.Values()...); err != nil {
+		return err
+	}
+	for flag, into := range map[string]*time.Duration{
+		"start-timeout": &entry.StartTimeout, "call-timeout": &entry.CallTimeout, "idle-timeout": &entry.IdleTimeout,
+	} {
+		if given(flag) {
+			var err error
+			if *into, err = parseDurationFlag("--"+flag, f.cmd.Flag(flag).Value.String()); err != nil {
+				return err
+			}
+		}
+	}
+	return f.applyTables(entry)
+}
+
+func (f *entryFlags) applyTables(entry *config.Server) error {
+	set := &config.Server{Env: map[string]string{}, Headers: map[string]string{}}
+	for _, pair := range f.env {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok && (!config.ValidVariable(name) || name != strings.ToUpper(name)) {
+			return problem.Invalidf("--env needs the form K=V").WithHint("as in --env LOG_LEVEL=debug")
+		} else if !ok {
+			value = config.Reference{Name: name}.String()
+		}
+		set.Env[name] = value
+	}
+	for _, pair := range f.headers {
+		at := strings.IndexAny(pair, ":=")
+		if at <= 0 {
+			return problem.Invalidf("--header needs the form K=V or 'K: V'").WithHint("as in --header 'Authorization: Bearer TOKEN'")
+		}
+		set.Headers[strings.TrimSpace(pair[:at])] = strings.TrimSpace(pair[at+1:])
+	}
+	adjusted := entry.Adjusted(set)
+	entry.Env, entry.Headers = adjusted.Env, adjusted.Headers
+	return nil
+}
+
+func inheritance(old *config.InheritEnv, names []string) *config.InheritEnv {
+	switch strings.Join(names, ",") {
+	case "true":
+		return &config.InheritEnv{All: true}
+	case "false", "":
+		return nil
+	}
+	if old != nil {
+		names = append(old.Names, names...)
+	}
+	return &config.InheritEnv{Names: names}
+}
+
+// parseDurationFlag reads a time limit; empty text is zero.
+func parseDurationFlag(flag, text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	duration, err := config.ParseDuration(text)
+	if err != nil {
+		return 0, problem.Invalidf("%s %w", flag, err)
+	}
+	return duration, nil
+}
+
+// oneOf checks a flag's value, which may be empty.
+func oneOf(flag, value string, allowed ...string) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	return problem.Invalidf("%s cannot be %q", flag, value).WithHint("use one of %s", strings.Join(allowed, ", "))
+}

@@ -1,0 +1,166 @@
+// Package cli is the command line: flags, tables, JSON and exit codes. Each
+// command has a file, and its logic lives in the package that it calls.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/suggest"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/problem"
+)
+
+const exitInterrupted = 130
+
+// cli is what every command shares.
+type cli struct {
+	*ui.UI
+	app *app.App
+
+	configFlag string
+	json       bool
+}
+
+// exitCode ends a command whose output has said all there is to say.
+type exitCode int
+
+func (exitCode) Error() string { return "exit" }
+
+func exitWith(kind problem.Kind) error {
+	if kind == 0 {
+		return nil
+	}
+	return exitCode(kind)
+}
+
+// Main runs the program and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	c := &cli{UI: ui.New()}
+	root := c.root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if c.app != nil {
+		c.app.Close()
+	}
+
+	code, reported := errors.AsType[exitCode](err)
+	switch {
+	case err == nil || reported:
+	case ctx.Err() != nil:
+		code = exitInterrupted
+	default:
+		// The flag may come after the one that could not be parsed.
+		own, _, _ := strings.Cut(strings.Join(args, "\x00"), "\x00--\x00")
+		c.json = c.json || slices.Contains(strings.Split(own, "\x00"), "--json")
+		code = exitCode(problem.KindOf(err))
+		c.report(err)
+	}
+	if err := c.Flush(); err != nil && code == 0 {
+		c.Notef("error: writing the output: %v", err)
+		return int(problem.Invalid)
+	}
+	return int(code)
+}
+
+type errorJSON struct {
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+}
+
+func errorToJSON(err error) *errorJSON {
+	if err == nil {
+		return nil
+	}
+	return &errorJSON{err.Error(), problem.HintOf(err)}
+}
+
+func (c *cli) report(err error) {
+	if c.json {
+		_ = c.JSON(struct {
+			Error *errorJSON `json:"error"`
+		}{errorToJSON(err)})
+	}
+	c.explain(err)
+}
+
+func (c *cli) explain(err error) {
+	c.Notef("error: %v", err)
+	if hint := problem.HintOf(err); hint != "" {
+		c.Notef("hint: %s", hint)
+	}
+}
+
+// emit prints value under --json, and otherwise lets human print.
+func (c *cli) emit(value any, human func()) error {
+	if c.json {
+		return c.JSON(value)
+	}
+	human()
+	return nil
+}
+
+// run adapts a command's work to cobra, and gives it the user's files.
+func (c *cli) run(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if c.app, err = app.New(c.configFlag); err != nil {
+			return err
+		}
+		return work(cmd.Context(), args)
+	}
+}
+
+func usageError(cmd *cobra.Command, format string, args ...any) error {
+	return problem.Invalidf(format, args...).WithHint("usage: %s; see `%s --help`", strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.CommandPath())
+}
+
+// arguments accepts from least to most of them; a negative most has no bound.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usageError(cmd, "an argument is missing")
+		case most >= 0 && len(args) > most:
+			return usageError(cmd, "there are too many arguments") // one may be a secret, so none is shown
+		}
+		return nil
+	}
+}
+
+// group is a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name + " COMMAND", Short: summary, Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var known []string
+			for _, sub := range cmd.Commands() {
+				known = append(known, sub.Name())
+			}
+			return problem.Invalidf("%s has no command %q", cmd.CommandPath(), args[0]).
+				WithHint("%s", suggest.Hint(args[0], known, "see `"+cmd.CommandPath()+" --help`"))
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// orEmpty keeps an empty list from becoming null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

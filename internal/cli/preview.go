@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/preview"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+type previewOptions struct {
+	toolsOptions
+	summary bool
+}
+
+func (c *cli) preview() *cobra.Command {
+	var o previewOptions
+	cmd := &cobra.Command{
+		Use: "preview", Short: "Show which servers and tools a context gets, and why",
+		Long: `Show which servers and tools a context gets, and why, with the names that the model
+sees and an estimate of their tokens. Missing tool lists are fetched; previewing
+another machine starts nothing.`,
+		Example: "  mcpctl preview\n  mcpctl preview --workspace shop --host codex\n  mcpctl preview --agent triage --unattended",
+		Args:    arguments(0, 0),
+		RunE:    c.run(func(ctx context.Context, _ []string) error { return c.showPreview(ctx, &o) }),
+	}
+	c.addToolsFlags(cmd, &o.toolsOptions)
+	cmd.Flags().BoolVar(&o.summary, "summary", false, "show the servers only")
+	return cmd
+}
+
+func (c *cli) showPreview(ctx context.Context, o *previewOptions) error {
+	naming, err := o.naming()
+	if err != nil {
+		return err
+	}
+	view, err := c.app.Load(o.Request)
+	if err != nil {
+		return err
+	}
+	lists := c.app.Lists(ctx, view.Plan.Active(), o.freshness(view))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	report := preview.Build(view.Plan, lists, naming)
+
+	// A run on this plan would stop, so the preview fails as well, after showing why.
+	stop := view.Plan.Check()
+	err = c.emit(struct {
+		*preview.Report
+		Error *errorJSON `json:"error,omitempty"`
+	}{report, errorToJSON(stop)}, func() { c.printPreview(report, o.summary) })
+	if err != nil || stop == nil {
+		return err
+	}
+	c.explain(stop)
+	return exitWith(problem.KindOf(stop))
+}
+
+func (c *cli) printPreview(report *preview.Report, summary bool) {
+	c.Fields(
+		[2]string{"workspace", report.Workspace}, [2]string{"root", report.Root},
+		[2]string{"machine", report.Machine}, [2]string{"agent", report.Agent},
+	)
+	servers := c.Table("SERVER", "STATE", "TOOLS", "TOKENS", "WHY")
+	tools := c.Table("TOOL", "STATE", "RULE", "TOKENS", "WHY")
+	active := 0
+	for _, server := range report.Servers {
+		count, tokens := "", ""
+		if server.ToolsKnown {
+			count, tokens = fmt.Sprintf("%d of %d", server.ToolCount, len(server.Tools)), strconv.Itoa(server.Tokens)
+		}
+		if server.State == resolve.Active {
+			active++
+		}
+		servers.Row(server.ID, string(server.State), count, tokens, server.Reason)
+		for _, tool := range server.Tools {
+			name := tool.ExposedName
+			if name == "" {
+				name = server.ID + "/" + tool.Name
+			}
+			tools.Row(name, string(tool.State), string(tool.Rule), strconv.Itoa(tool.Tokens), tool.Reason)
+		}
+	}
+	if len(report.Servers) > 0 {
+		c.Printf("")
+		servers.Print()
+	}
+	if !summary && tools.HasRows() {
+		c.Printf("")
+		tools.Print()
+	}
+	c.Printf("\n%s active, %s, about %s", ui.Count(active, "server"), ui.Count(report.ToolCount, "tool"), ui.Count(report.Tokens, "token"))
+	for _, warning := range report.Warnings {
+		c.Warnf("%s", warning)
+	}
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"mcpctl/internal/health"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/resolve"
+)
+
+type resultsJSON struct {
+	Results []health.Result `json:"results"`
+}
+
+// testShowingProgress says on a terminal which servers it is waiting for.
+func (c *cli) testShowingProgress(ctx context.Context, tester health.Tester, servers []*resolve.Server) []health.Result {
+	if !ui.IsTerminal(c.Err) {
+		return tester.Test(ctx, servers)
+	}
+	_ = c.Flush()
+	var mu sync.Mutex
+	waiting := slices.Clone(servers)
+	tester.OnResult = func(result health.Result) {
+		mu.Lock()
+		defer mu.Unlock()
+		waiting = slices.DeleteFunc(waiting, func(s *resolve.Server) bool { return s.ID == result.ID })
+	}
+	done := make(chan []health.Result)
+	go func() { done <- tester.Test(ctx, servers) }()
+	defer c.Status("")
+	for started, ticks := time.Now(), time.Tick(100*time.Millisecond); ; {
+		select {
+		case results := <-done:
+			return results
+		case <-ticks:
+		}
+		mu.Lock()
+		var ids []string
+		for _, server := range waiting {
+			ids = append(ids, server.ID)
+		}
+		mu.Unlock()
+		c.Status(fmt.Sprintf("%d of %d tested, %.0fs; waiting for %s", len(servers)-len(ids), len(servers), time.Since(started).Seconds(), strings.Join(ids, ", ")))
+	}
+}
+
+func (c *cli) printResults(results []health.Result) {
+	table := c.Table("SERVER", "STATUS", "TOOLS", "PROTOCOL", "TIME", "CAUSE")
+	connected, tools := 0, 0
+	for _, r := range results {
+		count, took := "", ""
+		if r.Status == resolve.Connected {
+			count = strconv.Itoa(r.ToolCount)
+			connected, tools = connected+1, tools+r.ToolCount
+		}
+		if r.DurationMS > 0 || r.Status == resolve.Connected {
+			took = (time.Duration(r.DurationMS) * time.Millisecond).String()
+		}
+		table.Row(r.ID, string(r.Status), count, r.Protocol, took, r.Cause)
+	}
+	table.Print()
+	for _, r := range results {
+		if r.Message != "" {
+			c.Printf("\n%s: %s", r.ID, r.Message)
+		}
+		if r.Hint != "" {
+			c.Printf("hint: %s", r.Hint)
+		}
+	}
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			c.Warnf("%s: %s", r.ID, warning)
+		}
+	}
+	if len(results) > 1 {
+		c.Printf("\n%d of %d connected, %s", connected, len(results), ui.Count(tools, "tool"))
+	}
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/manage"
+	"mcpctl/pkg/config"
+)
+
+type addOptions struct {
+	entryFlags
+	target  manage.Target
+	replace bool
+}
+
+func (c *cli) serversAdd() *cobra.Command {
+	var o addOptions
+	cmd := &cobra.Command{
+		Use:   "add ID (URL | 'COMMAND LINE' | -- COMMAND [ARG...])",
+		Short: "Save a server, then test it",
+		Long: `Save a server, then test it. A failed test is reported and the entry stays.
+Literal credentials go to the secret store, and a reference takes their place.`,
+		Example: `  mcpctl servers add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+  mcpctl servers add memory 'npx -y @modelcontextprotocol/server-memory'
+  mcpctl servers add github https://api.githubcopilot.com/mcp/ --header 'Authorization: Bearer ${secret:github}'`,
+		Args: arguments(2, -1),
+		RunE: c.run(func(ctx context.Context, args []string) error { return c.addServer(ctx, &o, args) }),
+	}
+	addEntryFlags(cmd, &o.entryFlags)
+	addTargetFlags(cmd, &o.target)
+	cmd.Flags().BoolVar(&o.replace, "replace", false, "replace a server of the same id")
+	return cmd
+}
+
+func (c *cli) addServer(ctx context.Context, o *addOptions, args []string) error {
+	dash := o.cmd.ArgsLenAtDash()
+	if dash == 0 {
+		return usageError(o.cmd, "the server's id is missing before --")
+	}
+	mode, err := manage.ParseSecretsMode(o.secrets)
+	if err != nil {
+		return err
+	}
+	return c.changeServers(ctx, o.target, "added", !o.noTest, eachServer(args[:1], func(d *manage.Draft, name string) (manage.Place, error) {
+		entry := &config.Server{}
+		if err := manage.SetEndpoint(entry, args[1:], dash > 0); err != nil {
+			return manage.Place{}, err
+		}
+		if err := o.applyTo(entry); err != nil {
+			return manage.Place{}, err
+		}
+		scope := d.NewServerScope()
+		d.AnchorPaths(scope, entry)
+		return d.Add(scope, name, entry, manage.AddOptions{Secrets: mode, Replace: o.replace})
+	}))
+}

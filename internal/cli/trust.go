@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/state"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+type trustOptions struct {
+	request             app.Request
+	yes, revoke, dryRun bool
+}
+
+func (c *cli) trust() *cobra.Command {
+	var o trustOptions
+	cmd := &cobra.Command{
+		Use: "trust [DIR]", Short: "Review the project file and approve it",
+		Long: `Review the project file and approve its path and content. Until then only its
+restrictions apply. A change by anything but mcpctl needs a new approval.`,
+		Example: "  mcpctl trust\n  mcpctl trust --revoke",
+		Args:    arguments(0, 1),
+		RunE: c.run(func(ctx context.Context, args []string) error {
+			o.request.Workspace = cmp.Or(strings.TrimSuffix(strings.Join(args, ""), config.ProjectFileName), o.request.Workspace)
+			return c.trustProject(ctx, &o)
+		}),
+	}
+	cmd.Flags().StringVar(&o.request.Workspace, "workspace", "", "workspace `name` or directory (default: the current directory)")
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "approve without asking")
+	cmd.Flags().BoolVar(&o.revoke, "revoke", false, "withdraw the approval")
+	addDryRunFlag(cmd, &o.dryRun)
+	return cmd
+}
+
+func (c *cli) trustProject(ctx context.Context, o *trustOptions) error {
+	view, err := c.app.Load(o.request)
+	if err != nil {
+		return err
+	}
+	if view.Layers.Project == nil {
+		return problem.Invalidf("there is no %s at or above %s", config.ProjectFileName, view.Dir).
+			WithHint("run this inside the project, or start its file with `mcpctl servers add --project`")
+	}
+	review := view.ReviewProject()
+	if !c.json && !o.revoke {
+		c.printReview(review)
+	}
+	if wanted := !o.revoke; review.Trusted != wanted && !o.dryRun {
+		if wanted && !o.yes && !c.Interactive() {
+			return problem.New(problem.Unmet, "%s is not trusted, and there is no terminal to ask on", review.File).
+				WithHint("approve it with `mcpctl trust --yes`, or pass --trust to a command for one run")
+		}
+		if wanted && !o.yes && (c.json || !c.Confirm(ctx, "Trust this file?")) {
+			return problem.New(problem.Unmet, "%s stays untrusted", review.File).WithHint("approve it with `mcpctl trust --yes`")
+		}
+		err := c.app.State.Update(func(s *state.State) {
+			// The bytes that were shown, whatever the file holds by now.
+			if s.Trust(review.File, view.ProjectText); !wanted {
+				delete(s.Trusted, review.File)
+			}
+		})
+		if review.Trusted = wanted; err != nil {
+			return err
+		}
+	}
+	return c.emit(review, func() {
+		if review.Trusted {
+			c.Printf("%s is trusted", review.File)
+		} else {
+			c.Printf("%s is not trusted", review.File)
+		}
+	})
+}
+
+func (c *cli) printReview(review app.Review) {
+	c.Printf("%s would have mcpctl run or reach:\n\n%s", review.File, review.Entries)
+	c.Fields(
+		[2]string{"reads secrets", cmp.Or(strings.Join(review.Secrets, ", "), "none")},
+		[2]string{"reads variables", cmp.Or(strings.Join(review.Variables, ", "), "none")},
+		[2]string{"overrides", cmp.Or(strings.Join(review.Overrides, "\n"), "nothing of yours")},
+	)
+	c.Printf("")
+}

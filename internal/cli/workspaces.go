@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/manage"
+)
+
+func (c *cli) workspaces() *cobra.Command {
+	return group("workspaces", "Give folders their own servers and rules", c.workspacesAdd(), c.workspacesList(), c.workspacesRemove())
+}
+
+// changeNamed applies a change to one workspace or agent, and says so.
+func (c *cli) changeNamed(target manage.Target, done, name string, change func(*manage.Draft) error) error {
+	w, err := c.apply(target, change)
+	if err != nil {
+		return err
+	}
+	return c.emit(struct {
+		Name string `json:"name"`
+		written
+	}{name, w}, func() { c.printWritten(w, "%s %s", done, name) })
+}
+
+func (c *cli) workspacesAdd() *cobra.Command {
+	var target manage.Target
+	var machine string
+	cmd := &cobra.Command{
+		Use: "add NAME [DIR]", Short: "Add a workspace, or another folder to one",
+		Long:    "Add a workspace, or another folder to one. It covers DIR and the folders below it.\nWithout DIR it applies only when it is named with --workspace.",
+		Example: "  mcpctl workspaces add shop ~/src/shop",
+		Args:    arguments(1, 2),
+		RunE: c.run(func(_ context.Context, args []string) error {
+			return c.changeNamed(target, "added workspace", args[0], func(d *manage.Draft) error {
+				return d.AddWorkspace(args[0], strings.Join(args[1:], ""), machine)
+			})
+		}),
+	}
+	addDryRunFlag(cmd, &target.DryRun)
+	cmd.Flags().StringVar(&machine, "machine", "", "tie it to the machine of this `name`")
+	return cmd
+}
+
+func (c *cli) workspacesRemove() *cobra.Command {
+	var target manage.Target
+	cmd := &cobra.Command{
+		Use: "remove NAME", Aliases: []string{"rm"}, Short: "Remove a workspace and its entries",
+		Args: arguments(1, 1), ValidArgsFunction: c.completer(workspaceNames),
+		RunE: c.run(func(_ context.Context, args []string) error {
+			return c.changeNamed(target, "removed workspace", args[0], func(d *manage.Draft) error { return d.RemoveWorkspace(args[0]) })
+		}),
+	}
+	addDryRunFlag(cmd, &target.DryRun)
+	return cmd
+}
+
+func (c *cli) workspacesList() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List workspaces", Args: arguments(0, 0),
+		RunE: c.run(func(context.Context, []string) error { return c.listWorkspaces() }),
+	}
+}
+
+func (c *cli) listWorkspaces() error {
+	view, err := c.app.Load(app.Request{})
+	if err != nil {
+		return err
+	}
+	type workspaceJSON struct {
+		Name    string   `json:"name"`
+		Paths   []string `json:"paths"`
+		Machine string   `json:"machine"`
+		Servers []string `json:"servers"`
+		Current bool     `json:"current"`
+	}
+	list := []workspaceJSON{}
+	table := c.Table("WORKSPACE", "HERE", "PATH", "MACHINE", "ENTRIES")
+	for _, name := range workspaceNames(view, nil) {
+		workspace := view.Layers.User.Workspaces[name]
+		w := workspaceJSON{name, orEmpty(workspace.Path), workspace.Machine, orEmpty(slices.Sorted(maps.Keys(workspace.Servers))), name == view.Plan.Workspace}
+		list = append(list, w)
+		table.Row(name, yesOrBlank(w.Current), strings.Join(w.Paths, ", "), w.Machine, strings.Join(w.Servers, ", "))
+	}
+	return c.emit(struct {
+		Workspaces []workspaceJSON `json:"workspaces"`
+	}{list}, func() {
+		if table.Print(); len(list) == 0 {
+			c.Notef("no workspaces yet; add one with `mcpctl workspaces add NAME DIR`")
+		}
+	})
+}
+
+func yesOrBlank(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return ""
+}

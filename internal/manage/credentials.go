@@ -1,0 +1,135 @@
+package manage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// SecretsMode says what becomes of a literal credential.
+type SecretsMode string
+
+// The modes. Empty means the store, or variables in a project file.
+const (
+	InStore     SecretsMode = "store"
+	InVariables SecretsMode = "env"
+)
+
+// ParseSecretsMode reads the value of --secrets.
+func ParseSecretsMode(text string) (SecretsMode, error) {
+	if mode := SecretsMode(text); mode == "" || mode == InStore || mode == InVariables {
+		return mode, nil
+	}
+	return "", problem.Invalidf("--secrets takes \"store\" or \"env\", not %q", text).WithHint("leave it out for the default")
+}
+
+// secretNames keeps track of which names of secrets are spoken for.
+type secretNames struct {
+	stored     func(name string) (string, error)
+	newSecrets map[string]string
+	// taken holds, as their variables, the names in the store and in any entry,
+	// since two that share a variable would be one in CI.
+	taken map[string]bool
+}
+
+// Secret returns a secret as it will be once the draft is written.
+func (d *Draft) Secret(name string) (string, error) {
+	if value, ok := d.newSecrets[name]; ok {
+		return value, nil
+	}
+	return d.stored(name)
+}
+
+func (d *Draft) loadTakenNames() error {
+	if d.taken != nil {
+		return nil
+	}
+	contents, err := d.App.Secrets.Read()
+	if err != nil {
+		return err
+	}
+	d.taken = map[string]bool{}
+	for name := range contents.Secrets {
+		d.taken[config.SecretVariable(name)] = true
+	}
+	for name := range d.View.SecretUsers() {
+		d.taken[config.SecretVariable(name)] = true
+	}
+	return nil
+}
+
+// NewSecret stores value under a name like wanted and returns the name. It is
+// one that nothing else uses, unless that name holds this very value. An
+// empty value reserves a name and leaves it unset.
+func (d *Draft) NewSecret(wanted, value string) (string, error) {
+	if err := d.loadTakenNames(); err != nil {
+		return "", err
+	}
+	var reused bool
+	name := unique(wanted, "-", func(name string) bool {
+		variable := config.SecretVariable(name)
+		current, _ := d.Secret(name)
+		reused = value != "" && current == value
+		return (reused || !d.taken[variable]) && d.App.Getenv(variable) == ""
+	})
+	if d.taken[config.SecretVariable(name)] = true; value != "" && !reused {
+		d.newSecrets[name] = value
+	}
+	return name, nil
+}
+
+// LiftCredentials returns entry with references in place of its literal
+// credentials and placeholders, for the layer that it is going to.
+func (d *Draft) LiftCredentials(scope config.Scope, id string, entry *config.Server, mode SecretsMode) (lifted *config.Server, err error) {
+	if mode == "" && scope == config.Project {
+		mode = InVariables
+	}
+	variables := map[string]string{}
+	lifted = entry.ReplaceCredentials(func(c config.Credential) string {
+		if mode == InVariables {
+			return d.liftToVariable(id, c, variables).String()
+		}
+		value := c.Value
+		if c.Placeholder {
+			value = ""
+		}
+		name, nameErr := d.NewSecret(labelled(id, c), value)
+		if err = cmp.Or(err, nameErr); c.Placeholder {
+			d.Note("%s: %s is a placeholder; fill it with `mcpctl secrets set %s`", id, c.Field, name)
+		} else {
+			d.Note("%s: the credential in %s is kept as the secret %s", id, c.Field, name)
+		}
+		return config.Reference{Name: name, Secret: true}.String()
+	})
+	return lifted, err
+}
+
+// labelled names a credential after its server and what the server calls it.
+func labelled(id string, c config.Credential) string {
+	label := strings.Trim(strings.ReplaceAll(strings.ToLower(config.VariableFor(c.Label)), "_", "-"), "-")
+	label = strings.TrimPrefix(strings.TrimPrefix(label, "x-"), strings.ReplaceAll(id, "_", "-")+"-")
+	if label == "authorization" || label == "" {
+		label = "token"
+	}
+	return id + "-" + label
+}
+
+func (d *Draft) liftToVariable(id string, c config.Credential, used map[string]string) config.Reference {
+	name := config.VariableFor(labelled(id, c))
+	if c.Field.Key == "env" && c.Label == c.Field.Name && config.ValidVariable(c.Label) {
+		name = c.Label
+	}
+	name = unique(name, "_", func(name string) bool { return used[name] == "" || used[name] == c.Value })
+	used[name] = c.Value
+	if c.Placeholder {
+		d.Note("%s: %s is a placeholder; set %s in your environment", id, c.Field, name)
+	} else if d.App.Getenv(name) != c.Value {
+		d.Note("%s: the credential in %s is not saved; set %s to it in your environment", id, c.Field, name)
+		// For the test that follows the change.
+		d.View.Context.Environ = append(slices.Clip(d.View.Context.Environ), name+"="+c.Value)
+	}
+	return config.Reference{Name: name}
+}

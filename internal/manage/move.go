@@ -1,0 +1,62 @@
+package manage
+
+import (
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+// Move takes a definition to the named layer. from may be empty, or a layer as
+// `servers list` shows it.
+func (d *Draft) Move(name, from string) (Place, error) {
+	to, named := d.Named()
+	if !named {
+		return Place{}, problem.Invalidf("where to?").WithHint("add --global, --machine NAME, --workspace NAME or --project")
+	}
+	var sources []*resolve.Server
+	var places []string
+	for _, server := range d.App.Definitions(d.View) {
+		if (server.ID == name || server.Name() == name) && (from == "" && server.Scope != to || from == server.Scope.String()) {
+			sources, places = append(sources, server), append(places, server.Scope.String())
+		}
+	}
+	switch server, err := d.View.Plan.Find(name); {
+	case err != nil:
+		return Place{}, err
+	case len(sources) == 0 && from == "":
+		return Place{server.ID, to}, nil
+	case len(sources) == 0:
+		return Place{}, problem.Invalidf("server %s is not defined in %s", server.ID, from).WithHint("see its layer in `mcpctl servers list`")
+	case len(sources) > 1:
+		return Place{}, problem.Invalidf("server %s is defined in %s", server.ID, strings.Join(places, " and ")).WithHint("choose one with --from")
+	}
+	source := sources[0]
+	if source.Scope == config.Project && from == "" {
+		return Place{}, problem.Invalidf("server %s is defined in the project file", source.ID).WithHint("take it out of that file with --from project")
+	}
+	if source.Scope == config.Project && !d.View.Layers.Project.Trusted {
+		return Place{}, problem.New(problem.Unmet, "%s is not trusted", d.Path(config.Project)).WithHint("review it with `mcpctl trust` first")
+	}
+	entry := d.Peek(source.Scope)[source.ID]
+	delete(d.Layer(source.Scope), source.ID)
+	return Place{source.ID, to}, d.put(Place{source.ID, to}, entry)
+}
+
+// put sets an existing definition down in a layer, under what that layer adjusts.
+func (d *Draft) put(place Place, entry *config.Server) (err error) {
+	if there := d.Peek(place.Scope)[place.ID]; there != nil && there.Defines() {
+		return problem.Invalidf("server %s already exists in %s", place.ID, place.Scope).
+			WithHint("remove that one first, or choose another layer")
+	} else if there != nil {
+		entry = entry.Adjusted(there)
+	}
+	if place.Scope == config.Project {
+		if entry, err = d.LiftCredentials(place.Scope, place.ID, entry, InStore); err != nil {
+			return err
+		}
+	}
+	d.Layer(place.Scope)[place.ID] = entry
+	return nil
+}

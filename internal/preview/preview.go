@@ -1,0 +1,89 @@
+// Package preview lays a plan out for people and scripts. It decides nothing.
+package preview
+
+import (
+	"slices"
+
+	"mcpctl/internal/app"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// Origin says who gives the agent a server.
+type Origin string
+
+// The origins.
+const (
+	Managed Origin = "managed" // from mcpctl's config
+	Native  Origin = "native"  // from the host's own config
+	Builtin Origin = "builtin" // the gateway's own tools
+)
+
+// Report is what a context gets.
+type Report struct {
+	Workspace string    `json:"workspace"`
+	Root      string    `json:"root"`
+	Machine   string    `json:"machine"`
+	Agent     string    `json:"agent"`
+	Servers   []*Server `json:"servers"`
+	// ToolCount and Tokens count the tools that are listed to the model.
+	ToolCount int      `json:"tool_count"`
+	Tokens    int      `json:"tokens"`
+	Warnings  []string `json:"warnings"`
+}
+
+// Server is one server in a report.
+type Server struct {
+	ID         string        `json:"id"`
+	Origin     Origin        `json:"origin"`
+	Scope      string        `json:"scope"`
+	State      resolve.State `json:"state"`
+	Reason     string        `json:"reason"`
+	ToolsKnown bool          `json:"tools_known"`
+	ToolCount  int           `json:"tool_count"`
+	Tokens     int           `json:"tokens"`
+	Tools      []Tool        `json:"tools"`
+}
+
+// Tool is one tool in a report.
+type Tool struct {
+	Name string `json:"name"`
+	// ExposedName is what the model sees, the host's own prefix included.
+	ExposedName string            `json:"exposed_name"`
+	Rule        config.Rule       `json:"rule"`
+	State       resolve.ToolState `json:"state"`
+	Reason      string            `json:"reason"`
+	Tokens      int               `json:"tokens"`
+}
+
+// Build reports on a plan, given the tool lists of its active servers.
+func Build(plan *resolve.Plan, lists app.Lists, naming resolve.Naming) *Report {
+	report := &Report{
+		Workspace: plan.Workspace, Root: plan.Root, Machine: plan.Machine, Agent: plan.Agent, Servers: []*Server{},
+		Warnings: append([]string{}, slices.Concat(plan.Warnings, lists.Warnings(plan))...),
+	}
+	byID := make(map[string]*Server, len(plan.Servers))
+	for _, server := range plan.Servers {
+		byID[server.ID] = &Server{
+			ID: server.ID, Origin: Managed, Scope: server.Scope.String(), State: server.State, Reason: server.Reason,
+			ToolsKnown: lists.Known(server.ID), Tools: make([]Tool, 0, len(lists.Tools[server.ID])),
+		}
+		report.Servers = append(report.Servers, byID[server.ID])
+	}
+	for _, tool := range plan.Tools(lists.Tools, naming).Tools {
+		report.add(byID[tool.Server.ID], tool, naming)
+	}
+	return report
+}
+
+func (r *Report) add(server *Server, tool *resolve.PlannedTool, naming resolve.Naming) {
+	shown := Tool{Name: tool.Name, Rule: tool.Rule, State: tool.State, Reason: tool.Reason, Tokens: tool.Tokens}
+	if tool.Exposed != "" {
+		shown.ExposedName = naming.FinalName(tool.Exposed)
+	}
+	server.Tools = append(server.Tools, shown)
+	if tool.State == resolve.ToolActive {
+		server.ToolCount, server.Tokens = server.ToolCount+1, server.Tokens+tool.Tokens
+		r.ToolCount, r.Tokens = r.ToolCount+1, r.Tokens+tool.Tokens
+	}
+}
