@@ -30,7 +30,7 @@ const (
 func init() {
 	if os.Args[0] == reaperName {
 		reap(os.Stdin, os.Args[1])
-		os.Exit(0)
+		syscall.Exit(0) // the owner is waiting, and there is nothing to flush
 	}
 }
 

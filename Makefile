@@ -1,0 +1,40 @@
+# `make test` needs Go alone. The other suites install pinned npm packages into
+# NPM_DIR, need Node 24 or later, and run on Linux with loopback as their only network.
+NPM_DIR ?= $(CURDIR)/.cache/npm
+NPM_SETS := $(notdir $(wildcard testdata/npm/*))
+SUITE_PATH := $(CURDIR)/bin:$(subst $() ,:,$(NPM_SETS:%=$(NPM_DIR)/%/node_modules/.bin)):$(PATH)
+ISOLATED := env PATH="$(SUITE_PATH)" NPM_DIR="$(NPM_DIR)" unshare -rn sh -c 'ip link set lo up && exec "$$@"' --
+
+.PHONY: build test lint tools npm e2e conformance bench
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/mcpctl
+
+test:
+	go test -race ./...
+
+lint:
+	golangci-lint run ./...
+
+tools: build
+	go mod download
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./internal/stub/cmd/stub
+
+npm: $(NPM_SETS:%=$(NPM_DIR)/%/.installed)
+
+$(NPM_DIR)/%/.installed: testdata/npm/%/package.json
+	mkdir -p $(@D)
+	cmp -s $< $@ || { cp $< $(@D)/ && npm install --prefix $(@D) --no-audit --no-fund --no-package-lock; }
+	cp $< $@
+
+# RUN selects tests or benchmark rows by a regular expression.
+e2e: tools npm
+	$(ISOLATED) go test -tags e2e -count=1 -timeout 30m -v -run '$(RUN)' ./internal/e2e
+
+conformance: tools npm
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./internal/conformance/...
+	$(ISOLATED) bin/conformance-run '$(RUN)'
+
+bench: tools npm
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./internal/bench/...
+	$(ISOLATED) bin/bench '$(RUN)'
