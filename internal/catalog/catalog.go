@@ -119,6 +119,11 @@ func (e *Entry) encode() []byte {
 	return append([]byte(heading(body)+"\n"), body...)
 }
 
+// Equal reports whether two entries say the same. Either may be nil.
+func (e *Entry) Equal(other *Entry) bool {
+	return e == other || e != nil && other != nil && bytes.Equal(e.encode(), other.encode())
+}
+
 // Tool returns the first tool of this name.
 func (e *Entry) Tool(name string) (resolve.Tool, bool) {
 	for _, tool := range e.Tools {

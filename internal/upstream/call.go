@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,8 @@ type Request struct {
 	Capabilities json.RawMessage
 	// LogLevel is the least severe log message that the caller wants, if any.
 	LogLevel string
+	// Timeout, if set, replaces the call_timeout that the connection began with.
+	Timeout time.Duration
 	// RelayInput returns a modern server's "input_required" result as it is,
 	// for a caller that will repeat the request itself.
 	RelayInput bool
@@ -49,7 +52,7 @@ const mostInputRounds = 50
 func (c *Conn) Call(ctx context.Context, request Request) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	clock := startClock(c.launch.CallTimeout, cancel)
+	clock := startClock(cmp.Or(request.Timeout, c.launch.CallTimeout), cancel)
 	defer clock.timer.Stop()
 
 	c.matchLogLevel(ctx, request.LogLevel)
