@@ -10,6 +10,7 @@ func (c *cli) root() *cobra.Command {
 	root := group("mcpctl", "Define MCP servers once, test them, and hand them to any agent host",
 		group("servers", "Define, test and switch servers",
 			c.serversAdd(),
+			c.serversImport(),
 			c.serversList(),
 			c.serversShow(),
 			c.serversTest(),

@@ -1,0 +1,172 @@
+package manage
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"mcpctl/internal/safefile"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/importer"
+	"mcpctl/pkg/problem"
+)
+
+// Incoming is an entry on its way into a layer.
+type Incoming struct {
+	importer.Entry
+	// Scope is the layer. If it is zero, the entry goes to the workspace of its
+	// Project, or else where a new server would.
+	Scope config.Scope
+	// Source is recorded in the entry. Empty means "import".
+	Source string
+	// Suffix, if set, keeps both servers where a different one has the id: this
+	// one becomes ID-SUFFIX.
+	Suffix string
+}
+
+// ImportOptions are the choices in an import.
+type ImportOptions struct {
+	Secrets SecretsMode
+	// Replace overwrites a server that has the same id and differs.
+	Replace bool
+	// UseSecrets are the user's secrets that the text may refer to by name.
+	UseSecrets []string
+}
+
+// ImportAction is what became of an entry.
+type ImportAction string
+
+// The actions.
+const (
+	ActionImported  ImportAction = "imported"
+	ActionReplaced  ImportAction = "replaced"
+	ActionUnchanged ImportAction = "unchanged" // the layer has this very server
+	ActionKept      ImportAction = "kept"      // the layer has another of this id
+	ActionSkipped   ImportAction = "skipped"
+)
+
+// Imported is the account of one entry. A skipped one has no Place.
+type Imported struct {
+	Incoming Incoming
+	Place
+	Action ImportAction
+	// Reason explains ActionKept and ActionSkipped.
+	Reason string
+}
+
+// Written reports whether the entry was put into its layer.
+func (i Imported) Written() bool { return i.Action == ActionImported || i.Action == ActionReplaced }
+
+// Import adds entries to their layers and accounts for each, in their order.
+// Doing it again changes nothing.
+func (d *Draft) Import(entries []Incoming, options ImportOptions) ([]Imported, error) {
+	binder, err := d.newSecretBinder(options.UseSecrets)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Imported, len(entries))
+	var pending []*Imported
+	for i, entry := range entries {
+		results[i] = Imported{Incoming: entry, Action: ActionSkipped, Reason: entry.Skipped}
+		if entry.Server != nil {
+			pending = append(pending, &results[i])
+		}
+	}
+	d.chooseScopes(pending)
+	slices.SortStableFunc(pending, func(a, b *Imported) int { return importer.IDsFirst(a.Incoming.Entry, b.Incoming.Entry) })
+	for _, result := range pending {
+		if result.Scope.Kind == "" {
+			continue
+		}
+		if err := d.importOne(result, binder, options); err != nil {
+			return nil, err
+		}
+	}
+	return results, binder.checkAllUsed(results)
+}
+
+// chooseScopes takes the deepest projects first, so that a workspace made for
+// a folder does not swallow the projects inside it.
+func (d *Draft) chooseScopes(pending []*Imported) {
+	byDepth := slices.SortedStableFunc(slices.Values(pending), func(a, b *Imported) int { return len(b.Incoming.Project) - len(a.Incoming.Project) })
+	scopes := map[string]config.Scope{}
+	for _, result := range byDepth {
+		project := result.Incoming.Project
+		switch _, known := scopes[project]; {
+		case result.Incoming.Scope.Kind != "":
+			result.Scope = result.Incoming.Scope
+			continue
+		case known:
+		case project == "":
+			scopes[project] = d.NewServerScope()
+		case filepath.IsAbs(project):
+			scopes[project] = d.WorkspaceFor(safefile.RealPath(filepath.Clean(project)))
+		default:
+			result.Reason = "its project, " + project + ", is no folder of this system"
+		}
+		result.Scope = scopes[project]
+	}
+}
+
+func (d *Draft) importOne(result *Imported, binder *secretBinder, options ImportOptions) error {
+	entry, scope := &result.Incoming, result.Scope
+	stored := importer.Stored{
+		Secret:      func(name string) string { value, _ := d.Secret(name); return value },
+		InVariables: options.Secrets == InVariables || options.Secrets == "" && scope == config.Project,
+	}
+	name := entry.Name
+	result.ID, result.Action = d.IDFor(scope, name), ActionImported
+	var saved, server *config.Server
+	isFree := func(id string) (same bool) {
+		if saved = d.Peek(scope)[id]; saved == nil || !saved.Defines() {
+			saved = nil
+			return true
+		}
+		if server, same = entry.Match(saved, stored); !same {
+			server = nil
+		}
+		return same
+	}
+	if !isFree(result.ID) && entry.Suffix != "" && !options.Replace {
+		name = unique(result.ID+"-"+entry.Suffix, "-", isFree)
+		result.ID = name
+	}
+
+	if saved != nil {
+		switch result.Action = ActionReplaced; {
+		case server != nil && saysNothingNew(server, saved):
+			result.Action = ActionUnchanged
+			return nil
+		case options.Replace:
+		case server != nil:
+			result.Action, result.Reason = ActionKept, "it is saved with other settings"
+			return nil
+		default:
+			result.Action, result.Reason = ActionKept, "a different server has this id"
+			return nil
+		}
+	}
+	// Only the same server, in the same place, keeps the secrets that it has.
+	if server == nil {
+		var err error
+		if server, err = binder.bind(result.ID, &entry.Entry); err != nil {
+			return err
+		}
+	}
+	server.Source = cmp.Or(entry.Source, "import")
+	if _, err := d.Add(scope, name, server, AddOptions{Secrets: options.Secrets, Replace: true}); err != nil {
+		return problem.Invalidf("importing %s: %w", result.ID, err)
+	}
+	return nil
+}
+
+// saysNothingNew reports whether replacing saved would leave it as it is, but
+// for its name and source.
+func saysNothingNew(server, saved *config.Server) bool {
+	replaced := server.Adjusted(&config.Server{Tools: stricter(saved.Tools, server.Tools)})
+	replaced.Name, replaced.Source, replaced.Transport = saved.Name, saved.Source, saved.Transport
+	if saved.IsEnabled() == server.IsEnabled() {
+		replaced.Enabled = saved.Enabled
+	}
+	return replaced.Equal(saved)
+}

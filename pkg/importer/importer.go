@@ -1,0 +1,142 @@
+// Package importer turns the text that people paste into servers: an agent
+// host's config in JSON, JSONC, TOML or YAML, a piece of one, a README with
+// fenced blocks, or a line such as "claude mcp add …".
+//
+// Every entry comes back, translated or with the reason why it was skipped,
+// and with the names of the fields that were dropped. The package stores
+// nothing and starts nothing, and reads files only through [Options.ReadFile].
+// Errors give a line, a column and a cause, and never quote the text.
+package importer
+
+import (
+	"cmp"
+	"slices"
+
+	"mcpctl/internal/rawjson"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// Options say what is known about a text. The zero value suits a paste.
+type Options struct {
+	// Source is what errors call the text, such as its path.
+	Source string
+	// Host is the id of the host that reads the text, such as "codex". It
+	// settles the reference syntax, the unit of "timeout" and the meaning of a
+	// URL without a type. Without it they are told from each entry.
+	Host string
+	// Name names the text's only server. One that has no name needs it.
+	Name string
+
+	// ReadFile fetches an entry's envFile and, if Host is set, its {file:…}
+	// references. Without it they are reported as not read.
+	ReadFile func(path string) ([]byte, error)
+	// Dir is the text's own folder, Root the project's, and Home the user's.
+	// They complete the paths that ReadFile gets.
+	Dir, Root, Home string
+	// Self is this program's path, in case it is not called mcpctl.
+	Self string
+}
+
+// Entry is the account of one server in a text.
+type Entry struct {
+	// Name is as it was written; see [config.IDFor].
+	Name string
+	// Project is the folder that the text limits the server to, if any.
+	Project string
+
+	// Server is valid, and nil if the entry was skipped. It may hold literal
+	// credentials. The secrets that it refers to are the text's own: give them
+	// fresh names before it meets a user's store.
+	Server *config.Server
+	// Secrets are the values, by name, of the secrets that were read from files.
+	Secrets map[string]string
+
+	// Skipped says why there is no Server.
+	Skipped string
+	// Own is set if it was skipped because it runs mcpctl's gateway.
+	Own bool
+	// Dropped names the fields that had a value and have no place in Server.
+	Dropped []string
+	// Notes say where Server behaves otherwise than the entry did.
+	Notes []string
+}
+
+// Lossless reports whether Server says all that the entry said.
+func (e *Entry) Lossless() bool { return e.Server != nil && len(e.Dropped)+len(e.Notes) == 0 }
+
+// Parse returns the entries of a text, in its order. A text that is malformed,
+// or holds no entry, is an error; an entry that makes no sense is only skipped.
+func Parse(data []byte, options Options) ([]Entry, error) {
+	text, err := newSource(data, options.Source)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := text.entries(options)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(entries) == 0:
+		return nil, problem.Invalidf("%s holds %w", text.name, ErrNoServers).
+			WithHint(`paste a config such as {"mcpServers": {"NAME": {"command": "…"}}}, or add one with ` + "`mcpctl servers add`")
+	case options.Name != "" && len(entries) > 1:
+		return nil, problem.Invalidf("%s holds %d servers, and --name is for one", text.name, len(entries)).WithHint("leave out --name")
+	}
+	if entries[0].Name = cmp.Or(options.Name, entries[0].Name); len(entries) == 1 && entries[0].Name == "" {
+		return nil, problem.Invalidf("the server in %s has no name", text.name).WithHint("give it one with --name NAME")
+	}
+	for i, entry := range entries {
+		if entry.Name == "" && entry.Server != nil {
+			entries[i] = Entry{Project: entry.Project, Skipped: "it has no name"}
+		}
+	}
+	return entries, nil
+}
+
+// ToJSON returns a JSON, JSONC, TOML or YAML document as plain JSON, for a
+// caller that picks or merges entries itself. name is for errors.
+func ToJSON(name string, data []byte) ([]byte, error) {
+	text, err := newSource(data, name)
+	if err != nil {
+		return nil, err
+	}
+	return text.toJSON(text.format())
+}
+
+// Translate reads one entry, which is a JSON object.
+func Translate(name string, entry []byte, options Options) Entry {
+	if err := rawjson.Check(entry); err != nil {
+		return Entry{Name: name, Skipped: "it is " + err.Error()}
+	}
+	return translate(found{name: name, value: rawjson.Parse(entry)}, options)
+}
+
+// Layer returns the entries that were not skipped as they stand, by id.
+func Layer(entries []Entry) config.Servers {
+	servers := config.Servers{}
+	for _, entry := range slices.SortedStableFunc(slices.Values(entries), IDsFirst) {
+		if entry.Server == nil {
+			continue
+		}
+		id := config.IDFor(entry.Name)
+		for key := entry.Name + entry.Project; servers[id] != nil; key += "." {
+			id = config.HashedID(key)
+		}
+		if servers[id] = entry.Server.Clone(); id != entry.Name {
+			servers[id].Name = entry.Name
+		}
+	}
+	return servers
+}
+
+// IDsFirst sorts the entries whose names are ids before the rest, so that an
+// id derived from another name never takes theirs.
+func IDsFirst(a, b Entry) int {
+	switch first := config.ValidID(a.Name); {
+	case first == config.ValidID(b.Name):
+		return 0
+	case first:
+		return -1
+	}
+	return 1
+}

@@ -1,0 +1,152 @@
+package importer
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpctl/internal/shellwords"
+	"mcpctl/pkg/config"
+)
+
+func (t *translator) readLocal(command *field) {
+	command.taken = true
+	words, args := t.words(command), t.take(argsKeys...)
+	// A host runs the command as it stands, so only a paste can have meant more.
+	if command.Type == gjson.String && (t.options.Host == "" || !args.Exists()) {
+		words = t.splitCommand(strings.TrimSpace(command.Str))
+	}
+	if args.Type == gjson.String {
+		words = append(words, t.split(args.path, args.Str)...)
+	} else {
+		words = append(words, t.words(args)...)
+	}
+	if len(words) == 0 || words[0] == "" {
+		t.skip("its command is empty")
+		return
+	}
+	if runsGateway(words, t.options.Self) {
+		t.entry.Own, t.entry.Skipped = true, "it runs mcpctl's own gateway"
+		return
+	}
+	for i, word := range words {
+		syntax := t.dialect.syntax
+		if t.options.Host == "" && t.likelyHost != "" {
+			syntax = dialectOf(t.likelyHost).syntax
+		} else if i > 1 && isScriptFlag(words[i-1]) && isShell(words[0]) {
+			syntax &^= upperDollar // those are the shell's to expand
+		}
+		if word = t.references(word, syntax); i == 0 {
+			t.server.Command = word
+		} else {
+			t.server.Args = append(t.server.Args, word)
+		}
+	}
+	t.server.Cwd = t.text(t.peek(cwdKeys...))
+	t.readEnvironment()
+}
+
+func (t *translator) split(what, line string) []string {
+	words, err := shellwords.Split(line)
+	if err != nil {
+		t.skip("%s: %v", what, err)
+	}
+	return words
+}
+
+// splitCommand tells a whole command line from a path that has spaces in it.
+func (t *translator) splitCommand(line string) []string {
+	first, rest, _ := strings.Cut(line, " ")
+	rest = strings.TrimSpace(rest)
+	folder, _ := path.Split(strings.ReplaceAll(first, `\`, "/"))
+	switch {
+	case rest == "" && !strings.HasPrefix(first, `"`):
+		return []string{line}
+	case folder == "", strings.ContainsAny(first, `"'=`), strings.HasSuffix(folder, "bin/"), isProgramFile(first),
+		strings.HasPrefix(rest, "/"), strings.HasPrefix(rest, "./"), strings.HasPrefix(rest, "~/"), strings.HasPrefix(rest, "$"):
+		words := t.split("command", line)
+		for len(words) > 1 {
+			name, value, assigns := strings.Cut(words[0], "=")
+			if !assigns || !config.ValidVariable(name) {
+				break
+			}
+			set(&t.server.Env, name, t.references(value, t.dialect.syntax))
+			words = words[1:]
+		}
+		return words
+	}
+	// The path ends with a program's extension, or before the first option.
+	for i := 1; i+2 < len(line); i++ {
+		if line[i] == ' ' && (isProgramFile(line[:i]) || line[i+1] == '-' && line[i+2] != ' ') {
+			return append([]string{line[:i]}, t.split("command", line[i:])...)
+		}
+	}
+	return []string{line}
+}
+
+func isProgramFile(name string) bool {
+	tail := strings.ToLower(name[max(len(name)-4, 0):])
+	return slices.Contains([]string{".exe", ".cmd", ".bat", ".sh", ".py", ".js"}, path.Ext(tail))
+}
+
+// programName is a command without its folder and Windows' extension.
+func programName(command string) string {
+	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+}
+
+func isShell(command string) bool {
+	return slices.Contains([]string{"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "wsl", "env", "docker", "ssh"}, programName(command))
+}
+
+func isScriptFlag(word string) bool {
+	return strings.EqualFold(word, "-command") || len(word) <= 4 && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "c")
+}
+
+// runsGateway sees through wrappers such as env, cmd /c and sh -c. A gateway on
+// another computer or in a container is a server like any other.
+func runsGateway(words []string, self string) bool {
+	if slices.Contains([]string{"ssh", "docker", "podman", "kubectl"}, programName(words[0])) {
+		return false
+	}
+	if len(words) > 2 && (isScriptFlag(words[1]) || strings.EqualFold(words[1], "/c")) {
+		words = slices.Concat(strings.Fields(words[2]), words[3:])
+	}
+	at := slices.IndexFunc(words, func(word string) bool { return programName(word) == "mcpctl" || self != "" && word == self })
+	if at < 0 {
+		return false
+	}
+	for i := at + 1; i < len(words); i++ {
+		if words[i] == "--config" {
+			i++
+		} else if !strings.HasPrefix(words[i], "-") {
+			return words[i] == "serve"
+		}
+	}
+	return false
+}
+
+func (t *translator) readEnvironment() {
+	for _, file := range t.takeAll("envfile") {
+		for _, name := range t.words(file) {
+			t.readEnvFile(file.path, name)
+		}
+	}
+	for _, env := range t.takeAll(envKeys...) {
+		t.pairs(env, "=", func(name, value string) { set(&t.server.Env, name, t.references(value, t.dialect.syntax)) })
+	}
+	// Codex and Goose pass these on if they are set, and start without them too.
+	for _, list := range t.takeAll("envvars", "envkeys") {
+		for _, item := range list.Array() {
+			name := cmp.Or(item.Str, item.Get("name").Str)
+			if !config.ValidVariable(name) {
+				t.skip("%s is not a list of variable names", list.path)
+			}
+			t.server.InheritEnv = cmp.Or(t.server.InheritEnv, &config.InheritEnv{})
+			t.server.InheritEnv.Names = append(t.server.InheritEnv.Names, name)
+		}
+	}
+}

@@ -1,0 +1,195 @@
+package importer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpctl/pkg/config"
+)
+
+// toolLists are a host's separate lists, which become one table of rules.
+type toolLists struct {
+	// allow holds every allow list; a tool has to be on all of them.
+	allow [][]string
+	deny  []string
+	// approval says how the tools that are left get approved.
+	approval config.Rules
+}
+
+// readRules skips an entry with a restriction that it cannot read, rather than
+// import it without.
+func (t *translator) readRules() {
+	lists := toolLists{approval: config.Rules{}}
+	for _, list := range t.takeAll(autoKeys...) {
+		if list.Type == gjson.True {
+			lists.approval["*"] = config.Auto
+		} else if list.Type != gjson.False {
+			for _, name := range t.toolNames(list) {
+				lists.approval[name] = config.Auto
+			}
+		}
+	}
+	if trust := t.peek("trust"); trust.IsBool() {
+		if trust.taken = true; trust.Bool() {
+			lists.approval["*"] = config.Auto
+		}
+	}
+	if mode := t.take("defaulttoolsapprovalmode"); mode.Exists() {
+		lists.approval["*"] = t.approvalMode(mode.path, mode.Str)
+	}
+	for _, tools := range t.takeAll("tools") {
+		if tools.IsObject() {
+			t.readToolTable(tools, &lists)
+		} else {
+			lists.allow = append(lists.allow, t.toolNames(tools))
+		}
+	}
+	for _, list := range t.takeAll(allowKeys...) {
+		// Goose writes an empty list for "all".
+		if list.key != "availabletools" || !isEmpty(list.Result) {
+			lists.allow = append(lists.allow, t.toolNames(list))
+		}
+	}
+	for _, list := range t.takeAll(denyKeys...) {
+		lists.deny = append(lists.deny, t.toolNames(list)...)
+	}
+	t.server.Tools = lists.rules()
+}
+
+func (t *translator) toolNames(list *field) (names []string) {
+	for _, word := range t.words(list) {
+		word, _, _ = strings.Cut(word, "(") // Gemini allows "name(arguments)"
+		if strings.Contains(word, ",") {
+			t.note("a name in %s has commas, and was read as several", list.path)
+		}
+		for name := range strings.SplitSeq(word, ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// readToolTable reads Codex's settings for each tool, switches by name, lists
+// under "include" and "exclude", and mcpctl's own rules.
+func (t *translator) readToolTable(tools *field, lists *toolLists) {
+	for key, value := range tools.ForEach {
+		name, path := key.Str, tools.path+"."+key.Str
+		switch {
+		case value.IsArray() && slices.Contains([]string{"include", "allow"}, name):
+			lists.allow = append(lists.allow, t.toolNames(&field{Result: value, path: path}))
+		case value.IsArray() && slices.Contains([]string{"exclude", "deny"}, name):
+			lists.deny = append(lists.deny, t.toolNames(&field{Result: value, path: path})...)
+		case value.IsObject():
+			var settings fields
+			settings.add(value, "", path+".")
+			if mode := settings.take("approvalmode"); mode.Exists() {
+				lists.approval[name] = t.approvalMode(mode.path, mode.Str)
+			}
+			if settings.take("enabled").Type == gjson.False {
+				lists.deny = append(lists.deny, name)
+			}
+			t.entry.Dropped = append(t.entry.Dropped, settings.left()...)
+		case value.Type == gjson.True:
+			lists.approval[name] = cmp.Or(lists.approval[name], config.On)
+		case value.Type == gjson.False:
+			lists.approval[name] = config.Off
+		case slices.Contains(config.On.Values(), value.Str):
+			lists.approval[name] = config.Rule(value.Str)
+		default:
+			t.skip("%s is no rule that mcpctl knows", path)
+		}
+	}
+}
+
+func (t *translator) approvalMode(path, mode string) config.Rule {
+	switch mode {
+	case "approve":
+		return config.Auto
+	case "auto": // the host decides
+		return config.On
+	case "prompt":
+	default:
+		t.note("mcpctl has no rule like that of %s, so it asks for every call", path)
+	}
+	return config.Ask
+}
+
+// rules gives each name that any list mentions the rule that all of them
+// together give it. A denial wins, and approval never switches a tool on.
+func (l toolLists) rules() config.Rules {
+	denied := asRules(l.deny)
+	names := slices.Concat(l.deny, slices.Concat(l.allow...))
+	var allowed []config.Rules
+	for _, list := range l.allow {
+		allowed = append(allowed, asRules(list))
+	}
+	for name := range l.approval {
+		names = append(names, name)
+	}
+	isDenied, approval := matcher(denied), matcher(l.approval)
+	var isAllowed []func(string) config.Rule
+	for _, list := range allowed {
+		isAllowed = append(isAllowed, matcher(list))
+	}
+
+	rules := config.Rules{}
+	for _, name := range append(names, "*") {
+		rules[name] = cmp.Or(approval(name), config.On)
+		if isDenied(name) != "" || slices.ContainsFunc(isAllowed, func(has func(string) config.Rule) bool { return has(name) == "" }) {
+			rules[name] = config.Off
+		}
+	}
+	// A longer pattern would win over a denied one that it overlaps.
+	for pattern := range denied {
+		if !config.IsPattern(pattern) {
+			continue
+		}
+		for other, rule := range rules {
+			if rule != config.Off && config.IsPattern(other) && len(other) > len(pattern) && mayOverlap(pattern, other) {
+				rules[other] = config.Off
+			}
+		}
+	}
+	if rules["*"] == config.On {
+		delete(rules, "*")
+	}
+	if len(rules) == 0 {
+		return nil
+	}
+	return rules
+}
+
+func asRules(names []string) config.Rules {
+	rules := config.Rules{}
+	for _, name := range names {
+		rules[name] = config.On
+	}
+	return rules
+}
+
+// matcher returns the rule for a name or "", without going through the exact names.
+func matcher(rules config.Rules) func(name string) config.Rule {
+	patterns := config.Rules{}
+	for key, rule := range rules {
+		if config.IsPattern(key) {
+			patterns[key] = rule
+		}
+	}
+	return func(name string) config.Rule {
+		key, _ := patterns.Match(name)
+		return cmp.Or(rules[name], patterns[key])
+	}
+}
+
+// mayOverlap is false only of patterns that start or end differently.
+func mayOverlap(a, b string) bool {
+	head := func(pattern string) string { return pattern[:strings.IndexAny(pattern, "*?")] }
+	tail := func(pattern string) string { return pattern[strings.LastIndexAny(pattern, "*?")+1:] }
+	return (strings.HasPrefix(head(a), head(b)) || strings.HasPrefix(head(b), head(a))) &&
+		(strings.HasSuffix(tail(a), tail(b)) || strings.HasSuffix(tail(b), tail(a)))
+}

@@ -1,0 +1,28 @@
+package importer
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"mcpctl/internal/rawjson"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+func (s source) fromTOML() ([]byte, error) {
+	text := []byte(strings.Repeat("\n", s.linesBefore) + s.text)
+	document := map[string]any{}
+	if err := toml.Unmarshal(text, &document); err != nil {
+		return nil, config.SyntaxError(s.name, text, err)
+	}
+	data, err := json.Marshal(document)
+	switch {
+	case err != nil && strings.Contains(err.Error(), "depth"), err == nil && rawjson.Check(data) != nil:
+		return nil, s.tooDeep()
+	case err != nil:
+		return nil, problem.Invalidf("%s holds a number that is not finite", s.name).WithHint("replace inf or nan with a number")
+	}
+	return data, nil
+}

@@ -1,0 +1,144 @@
+package importer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/textfile"
+	"mcpctl/pkg/problem"
+)
+
+// fromYAML works on the parser's nodes, which keep the order of keys, their
+// repeats, and the spelling of values such as 1.10 and 0755.
+func (s source) fromYAML() ([]byte, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(s.text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, s.yamlError(err)
+		}
+		if root := document.Content[0]; root.Tag != "!!null" {
+			documents = append(documents, root)
+		}
+	}
+	if len(documents) == 0 {
+		return []byte("{}"), nil
+	}
+	if len(documents) > 1 {
+		return nil, problem.Invalidf("%s, line %d, column 1: a second YAML document starts", s.name, s.linesBefore+documents[1].Line).
+			WithHint("import one document at a time")
+	}
+	// Aliases may multiply a text, but not without bound.
+	w := yamlWriter{limit: min(100*len(s.text)+1024, textfile.MaxSize)}
+	if !w.value(documents[0], 1) {
+		return nil, problem.Invalidf("%s nests deeper than the limit of 200 levels, or its aliases make it over 100 times as large", s.name).
+			WithHint("check that it is the right file")
+	}
+	return w.out, nil
+}
+
+func (s source) yamlError(err error) error {
+	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	switch {
+	case strings.Contains(cause, "max depth"):
+		return s.tooDeep()
+	case strings.Contains(cause, "anchor"):
+		cause = "a value starts with * and is no known alias" // the parser's words quote it
+	}
+	return problem.Invalidf("%s, line %d: neither JSON nor TOML, and not valid YAML: %s", s.name, s.linesBefore+line, cause).
+		WithHint("paste only the config, or put it in a ``` fence")
+}
+
+type yamlWriter struct {
+	out   []byte
+	limit int
+}
+
+// value reports false once a limit is passed.
+func (w *yamlWriter) value(node *yaml.Node, depth int) bool {
+	if depth > textfile.MaxDepth || len(w.out) > w.limit {
+		return false
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return w.value(node.Alias, depth+1)
+	case yaml.MappingNode:
+		w.out = append(w.out, '{')
+		ok := w.members(node, depth, map[string]bool{})
+		w.close('}')
+		return ok
+	case yaml.SequenceNode:
+		w.out = append(w.out, '[')
+		for _, item := range node.Content {
+			if !w.value(item, depth+1) {
+				return false
+			}
+			w.out = append(w.out, ',')
+		}
+		w.close(']')
+	default:
+		switch isLiteral := node.Tag == "!!bool" || node.Tag == "!!int" || node.Tag == "!!float"; {
+		case node.Tag == "!!null":
+			w.out = append(w.out, "null"...)
+		case isLiteral && json.Valid([]byte(node.Value)) && !strings.ContainsAny(node.Value, "[{"):
+			w.out = append(w.out, node.Value...)
+		default:
+			w.out = rawjson.AppendString(w.out, node.Value)
+		}
+	}
+	return true
+}
+
+// members writes a mapping's own keys, then those that "<<" brings and it lacks.
+func (w *yamlWriter) members(node *yaml.Node, depth int, written map[string]bool) bool {
+	if w.limit--; depth > textfile.MaxDepth || len(w.out) > w.limit {
+		return false
+	}
+	if node.Kind == yaml.AliasNode {
+		return w.members(node.Alias, depth+1, written)
+	}
+	var merged []*yaml.Node
+	var own []string
+	if node.Kind == yaml.SequenceNode {
+		merged = node.Content
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		if w.limit--; key.Tag == "!!merge" {
+			merged = append(merged, value)
+		} else if !written[key.Value] {
+			own, w.out = append(own, key.Value), append(rawjson.AppendString(w.out, key.Value), ':')
+			if !w.value(value, depth+1) {
+				return false
+			}
+			w.out = append(w.out, ',')
+		}
+	}
+	for _, key := range own {
+		written[key] = true
+	}
+	for _, other := range merged {
+		if !w.members(other, depth+1, written) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *yamlWriter) close(bracket byte) {
+	if last := len(w.out) - 1; w.out[last] == ',' {
+		w.out = w.out[:last]
+	}
+	w.out = append(w.out, bracket)
+}
