@@ -1,0 +1,201 @@
+package search
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Index answers any number of requests over one set of documents.
+type Index struct {
+	names    []name
+	ids      map[string]termID // by stem
+	pairs    map[[2]termID]termID
+	postings [][]posting // by id
+	stems    []string    // sorted
+	tallies  sync.Pool
+}
+
+// term is a stem, or two that follow each other.
+type term struct{ first, second string }
+
+type termID int32
+
+const unwanted termID = -1
+
+// nameWords is a set of positions in a name.
+type nameWords uint16
+
+type name struct {
+	text  string
+	words int
+	// changes are the verbs that say that it changes something.
+	changes nameWords
+}
+
+type posting struct {
+	document int32
+	strength float32
+	name     nameWords
+}
+
+// field weighs one part of a document, as BM25F does.
+type field struct {
+	weight float32
+	// Words count less in a text that is longer than this many bytes.
+	usualLength float32
+	identifiers bool
+}
+
+var (
+	nameField       = field{3, 18, true}
+	groupField      = field{1.2, 12, false}
+	summaryField    = field{1.2, 70, false}
+	restField       = field{0.5, 200, false}
+	parametersField = field{0.5, 40, true}
+	detailsField    = field{0.2, 200, false}
+)
+
+const (
+	saturation   = 1.4 // BM25's k1
+	lengthEffect = 0.5 // BM25's b
+)
+
+// NewIndex reads the documents.
+func NewIndex(documents []Document) *Index { return build(documents, nil) }
+
+type builder struct {
+	*Index
+	only     *vocabulary       // nil for every word
+	seen     map[string]termID // by word as written, which spares stemming it again
+	document int32
+}
+
+func build(documents []Document, only *vocabulary) *Index {
+	x := &Index{names: make([]name, len(documents)), ids: map[string]termID{}, pairs: map[[2]termID]termID{}}
+	x.tallies.New = func() any { return new(make([]tally, len(x.names))) }
+	b := builder{Index: x, only: only, seen: map[string]termID{}}
+	for i, document := range documents {
+		b.document, x.names[i].text = int32(i), document.Name
+		summary, rest := Summarize(document.Description)
+		b.read(document.Name, &nameField)
+		b.read(document.Group, &groupField)
+		b.read(summary, &summaryField)
+		b.read(rest, &restField)
+		b.read(document.Parameters, &parametersField)
+		b.read(document.Details, &detailsField)
+	}
+	for _, postings := range x.postings {
+		for i, p := range postings {
+			postings[i].strength = p.strength * (saturation + 1) / (p.strength + saturation)
+		}
+	}
+	x.stems = slices.Sorted(maps.Keys(x.ids))
+	return x
+}
+
+// Summarize splits a description after its first sentence or line.
+func Summarize(description string) (summary, rest string) {
+	const shortestSentence = 20 // an earlier full stop is more likely an abbreviation's
+	description = strings.TrimSpace(description)
+	summary, _, _ = strings.Cut(description, "\n")
+	for _, stop := range [...]string{". ", "。"} {
+		if end := strings.Index(summary, stop); end > shortestSentence {
+			summary = summary[:end+len(stop)]
+		}
+	}
+	return strings.TrimSpace(summary), description[len(summary):]
+}
+
+func (b *builder) read(text string, f *field) {
+	strength := f.weight / (1 - lengthEffect + lengthEffect*float32(len(text))/f.usualLength)
+	previous, previousPlace := unwanted, nameWords(0)
+	words := scanner{text: text, identifiers: f.identifiers}
+	for word := words.next(); word != nil; word = words.next() {
+		if isFiller(word) {
+			continue
+		}
+		var place nameWords
+		if f == &nameField {
+			place = b.names[b.document].add(word)
+		}
+		id := b.idOf(word)
+		if id != unwanted {
+			b.post(id, strength, place)
+			if previous != unwanted && f != &detailsField {
+				b.post(b.pairID(previous, id), strength, place|previousPlace)
+			}
+		}
+		previous, previousPlace = id, place
+	}
+}
+
+func (n *name) add(word []byte) nameWords {
+	place := nameWords(1) << n.words // zero from the 17th word on
+	n.words++
+	if isChange(word) {
+		n.changes |= place
+	}
+	return place
+}
+
+func (b *builder) idOf(word []byte) termID {
+	if b.only != nil && !b.only.mayWant(word) {
+		return unwanted
+	}
+	id, seen := b.seen[string(word)]
+	if !seen {
+		text := string(word)
+		id = unwanted
+		if root := stem(text); b.only == nil || b.only.wants(root) {
+			id = intern(b.Index, b.ids, root)
+		}
+		b.seen[text] = id
+	}
+	return id
+}
+
+func (b *builder) pairID(first, second termID) termID {
+	return intern(b.Index, b.pairs, [2]termID{first, second})
+}
+
+func intern[K comparable](x *Index, ids map[K]termID, key K) termID {
+	id, known := ids[key]
+	if !known {
+		id = termID(len(x.postings))
+		ids[key], x.postings = id, append(x.postings, nil)
+	}
+	return id
+}
+
+func (b *builder) post(id termID, strength float32, place nameWords) {
+	list := b.postings[id]
+	if last := len(list) - 1; last >= 0 && list[last].document == b.document {
+		list[last].strength += strength
+		list[last].name |= place
+		return
+	}
+	b.postings[id] = append(list, posting{b.document, strength, place})
+}
+
+func (x *Index) lookup(t term) []posting {
+	id, found := x.ids[t.first]
+	if found && t.second != "" {
+		var second termID
+		if second, found = x.ids[t.second]; found {
+			id, found = x.pairs[[2]termID{id, second}]
+		}
+	}
+	if !found {
+		return nil
+	}
+	return x.postings[id]
+}
+
+// withInitials returns the stems that begin as word does.
+func (x *Index) withInitials(word string) []string {
+	from, _ := slices.BinarySearch(x.stems, word[:initials])
+	to, _ := slices.BinarySearch(x.stems, word[:initials]+"\xff")
+	return x.stems[from:to]
+}

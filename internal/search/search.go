@@ -1,0 +1,185 @@
+// Package search ranks short documents, such as tools or registry entries, by a
+// request in plain words. It needs no model and no network.
+package search
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// Document is one thing to be found. Name, Group and Parameters may be
+// identifiers in any case convention.
+type Document struct {
+	Name string
+	// Group is what it belongs to, such as its server.
+	Group       string
+	Description string
+	// Parameters holds the names of its parameters, or other keywords.
+	Parameters string
+	// Details is text of little weight, such as what the parameters mean.
+	Details string
+}
+
+// Hit is a document, by its position, that matches a request.
+type Hit struct {
+	Document int
+	Score    float32
+}
+
+// Rank is NewIndex and Search for a single request. It gives the same hits,
+// but indexes only the words that the request can match.
+func Rank(documents []Document, request string, limit int) []Hit {
+	q := parseQuery(request)
+	return build(documents, q.vocabulary()).search(q, limit)
+}
+
+// Search returns the best hits first, at most limit of them if that is
+// positive. It is safe for concurrent use.
+func (x *Index) Search(request string, limit int) []Hit { return x.search(parseQuery(request), limit) }
+
+const (
+	nameCoverageBonus = 0.7
+	looseCoverage     = 0.7  // a name's word that is matched by a synonym
+	unaskedChange     = 0.85 // for a name that says "delete" when the request does not
+	furtherMatch      = 0.15 // each match of a concept after its best
+	exactNameScore    = 1000
+)
+
+// tally is what one search knows of one document.
+type tally struct {
+	score float32
+	// best is the best match so far of the concept with this number.
+	best    float32
+	concept uint16
+	// exact and loose are the words of the name that were matched.
+	exact, loose nameWords
+}
+
+func (x *Index) search(q query, limit int) []Hit {
+	scratch := x.tallies.Get().(*[]tally)
+	defer x.tallies.Put(scratch)
+	tallies := *scratch
+	clear(tallies)
+
+	for _, m := range x.matches(q) {
+		for _, p := range m.postings {
+			t := &tallies[p.document]
+			if t.concept != m.concept {
+				t.concept, t.best = m.concept, 0
+			}
+			score := m.weight * p.strength
+			t.score += max(score-t.best, 0) + furtherMatch*min(score, t.best)
+			t.best = max(t.best, score)
+			if m.literal {
+				t.exact |= p.name
+			} else {
+				t.loose |= p.name
+			}
+		}
+	}
+
+	var hits []Hit
+	var floor float32
+	for i, t := range tallies {
+		name := &x.names[i]
+		score := t.score * name.fit(t)
+		if len(name.text) == len(q.text) && q.text != "" && strings.EqualFold(name.text, q.text) {
+			score += exactNameScore
+		}
+		if score <= floor {
+			continue
+		}
+		if hits = append(hits, Hit{i, score}); limit > 0 && len(hits)/4 >= limit {
+			hits = best(hits, limit)
+			floor = hits[limit-1].Score
+		}
+	}
+	return best(hits, limit)
+}
+
+// fit favours a name that the request covers in full.
+func (n *name) fit(t tally) float32 {
+	fit := float32(1)
+	if matched := t.exact | t.loose; matched != 0 {
+		covered := float32(bits.OnesCount16(uint16(t.exact))) + looseCoverage*float32(bits.OnesCount16(uint16(t.loose&^t.exact)))
+		fit += nameCoverageBonus * covered / float32(n.words)
+	}
+	if n.changes != 0 && n.changes&(t.exact|t.loose) == 0 {
+		fit *= unaskedChange
+	}
+	return fit
+}
+
+func best(hits []Hit, limit int) []Hit {
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Document-b.Document) })
+	if limit > 0 && len(hits) > limit {
+		return hits[:limit]
+	}
+	return hits
+}
+
+// match is one term that stands for a concept of the request.
+type match struct {
+	postings []posting
+	concept  uint16
+	weight   float32
+	literal  bool
+}
+
+const (
+	unknownWordBoost = 1.25 // for the synonyms of a word that no document has
+	rarityBlend      = 0.5
+)
+
+// matches looks the query up, in the order of its concepts. A term counts once,
+// for the concept that wants it most.
+func (x *Index) matches(q query) []match {
+	var matches []match
+	claims := map[*posting]int{}
+	for number, c := range q.concepts {
+		own := x.lookup(c.own)
+		add := func(postings []posting, weight float32, literal bool) {
+			if len(postings) == 0 {
+				return
+			}
+			rarity := x.rarity(len(postings))
+			if len(own) > len(postings) {
+				// A rare synonym of a common word says no more than that word.
+				rarity += rarityBlend * (x.rarity(len(own)) - rarity)
+			}
+			m := match{postings, uint16(number + 1), c.weight * weight * rarity, literal}
+			if rival, claimed := claims[&postings[0]]; claimed {
+				if matches[rival].weight >= m.weight {
+					return
+				}
+				matches[rival].postings = nil
+			}
+			claims[&postings[0]] = len(matches)
+			matches = append(matches, m)
+		}
+		add(own, 1, true)
+		boost := float32(1)
+		if own == nil {
+			boost = unknownWordBoost
+		}
+		for _, other := range c.others {
+			add(x.lookup(other.term), min(other.weight*boost, 1), other.weight == sameWord)
+		}
+		if c.guessable {
+			for _, word := range x.withInitials(c.own.first) {
+				if weight := resemblance(c.own.first, word, own == nil && !c.known); weight > 0 {
+					add(x.lookup(term{first: word}), weight, false)
+				}
+			}
+		}
+	}
+	return matches
+}
+
+// rarity is BM25's inverse document frequency.
+func (x *Index) rarity(documents int) float32 {
+	return float32(math.Log(1 + (float64(len(x.names)-documents)+0.5)/(float64(documents)+0.5)))
+}

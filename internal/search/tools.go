@@ -1,0 +1,123 @@
+package search
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/toolargs"
+	"mcpctl/pkg/resolve"
+)
+
+// Tools is an index of the tools that a context may call.
+type Tools struct {
+	tools []*resolve.PlannedTool
+	index *Index
+}
+
+// NewTools indexes those of the tools that are callable.
+func NewTools(tools []*resolve.PlannedTool) *Tools {
+	tools, documents := callable(tools)
+	return &Tools{tools, NewIndex(documents)}
+}
+
+// Search returns the best tools first, at most limit of them if that is
+// positive. It is safe for concurrent use.
+func (t *Tools) Search(request string, limit int) []*resolve.PlannedTool {
+	return pick(t.tools, t.index.Search(request, limit))
+}
+
+// RankTools is NewTools and Search for a single request.
+func RankTools(tools []*resolve.PlannedTool, request string, limit int) []*resolve.PlannedTool {
+	tools, documents := callable(tools)
+	return pick(tools, Rank(documents, request, limit))
+}
+
+func pick(tools []*resolve.PlannedTool, hits []Hit) []*resolve.PlannedTool {
+	found := make([]*resolve.PlannedTool, len(hits))
+	for i, hit := range hits {
+		found[i] = tools[hit.Document]
+	}
+	return found
+}
+
+func callable(tools []*resolve.PlannedTool) ([]*resolve.PlannedTool, []Document) {
+	tools = slices.DeleteFunc(slices.Clone(tools), func(tool *resolve.PlannedTool) bool { return !tool.Callable() })
+	documents := make([]Document, len(tools))
+	for i, tool := range tools {
+		documents[i] = describe(tool)
+	}
+	return tools, documents
+}
+
+func describe(tool *resolve.PlannedTool) Document {
+	document := Document{Name: tool.Name, Group: tool.Server.ID}
+	var names, details []byte
+	for key, value := range rawjson.Parse(tool.Raw).ForEach {
+		switch key.Str {
+		case "description":
+			document.Description = value.Str
+		case "title":
+			names = append(append(names, value.Str...), ' ')
+		case "inputSchema":
+			for name, property := range value.Get("properties").ForEach {
+				names = append(append(names, name.Str...), ' ')
+				details = appendDetails(details, property)
+			}
+		}
+	}
+	document.Parameters, document.Details = string(names), string(details)
+	return document
+}
+
+func appendDetails(details []byte, property gjson.Result) []byte {
+	for key, value := range property.ForEach {
+		switch key.Str {
+		case "description":
+			details = append(append(details, value.Str...), ' ')
+		case "enum":
+			details = append(details, value.Raw...)
+		}
+	}
+	return details
+}
+
+// What a result shows of a tool is bounded, so that five of them stay cheap.
+const (
+	longestSignature = 220
+	longestSummary   = 160
+)
+
+// Signature writes a tool as "name(path: string, head?: number)". Parameters
+// that do not fit become "…", the optional ones first.
+func Signature(name string, tool resolve.Tool) string {
+	signature := toolargs.SignatureFor(name, tool.InputSchema())
+	text := signature.String()
+	if len(text) <= longestSignature {
+		return text
+	}
+	all := signature.Parameters
+	signature.Parameters = nil
+	for _, required := range []bool{true, false} {
+		for _, parameter := range all {
+			longer := signature
+			longer.Parameters = append(longer.Parameters, parameter)
+			if parameter.Required == required && len(longer.String()) <= longestSignature {
+				signature = longer
+			}
+		}
+	}
+	signature.Parameters = append(signature.Parameters, toolargs.Parameter{Name: "…", Required: true})
+	return strings.TrimSuffix(signature.String(), ": )") + ")"
+}
+
+// Summary is the first sentence of a tool's description, cut if it is long.
+func Summary(tool resolve.Tool) string {
+	summary, _ := Summarize(tool.Description())
+	if len(summary) > longestSummary {
+		return strings.ToValidUTF8(summary[:longestSummary], "") + "…"
+	}
+	return summary
+}
