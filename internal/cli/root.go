@@ -25,6 +25,7 @@ func (c *cli) root() *cobra.Command {
 		group("tools", "List, switch and call tools",
 			c.toolsList(),
 			c.toolsShow(),
+			c.toolsSearch(),
 			c.toolsToggle(),
 			c.toolsSet(),
 		),
