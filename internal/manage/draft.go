@@ -158,14 +158,23 @@ func (d *Draft) WorkspaceHere() config.Scope {
 // one if none does.
 func (d *Draft) WorkspaceFor(dir string) config.Scope {
 	name, _ := d.App.WorkspaceAt(d.User(), dir, d.View.Context.Machine)
-	scope := config.Scope{Kind: config.ScopeWorkspace, Name: name}
 	if name == "" {
-		scope.Name = unique(config.IDFor(filepath.Base(dir)), "-", func(name string) bool { return d.User().Workspaces[name] == nil })
-		d.User().EnsureLayer(scope)
-		d.User().Workspaces[scope.Name].Path = config.PathList{d.App.Abbreviate(dir)}
-		d.Note("workspace %s is new, for %s", scope.Name, dir)
+		name = d.newWorkspace(dir)
 	}
-	return scope
+	return config.Scope{Kind: config.ScopeWorkspace, Name: name}
+}
+
+// newWorkspace names one after its folder and, if that name is taken, the folder above.
+func (d *Draft) newWorkspace(dir string) string {
+	name := config.IDFor(filepath.Base(dir))
+	if d.User().Workspaces[name] != nil {
+		name = config.IDFor(filepath.Base(filepath.Dir(dir)) + " " + name)
+	}
+	name = unique(name, "-", func(name string) bool { return d.User().Workspaces[name] == nil })
+	d.User().EnsureLayer(config.Scope{Kind: config.ScopeWorkspace, Name: name})
+	d.User().Workspaces[name].Path = config.PathList{d.App.Abbreviate(dir)}
+	d.Note("workspace %s is new, for %s", name, dir)
+	return name
 }
 
 // unique returns base, or base with the first number that makes it free.

@@ -2,10 +2,8 @@ package manage
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
-	"mcpctl/internal/safefile"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/importer"
 	"mcpctl/pkg/problem"
@@ -83,29 +81,6 @@ func (d *Draft) Import(entries []Incoming, options ImportOptions) ([]Imported, e
 		}
 	}
 	return results, binder.checkAllUsed(results)
-}
-
-// chooseScopes takes the deepest projects first, so that a workspace made for
-// a folder does not swallow the projects inside it.
-func (d *Draft) chooseScopes(pending []*Imported) {
-	byDepth := slices.SortedStableFunc(slices.Values(pending), func(a, b *Imported) int { return len(b.Incoming.Project) - len(a.Incoming.Project) })
-	scopes := map[string]config.Scope{}
-	for _, result := range byDepth {
-		project := result.Incoming.Project
-		switch _, known := scopes[project]; {
-		case result.Incoming.Scope.Kind != "":
-			result.Scope = result.Incoming.Scope
-			continue
-		case known:
-		case project == "":
-			scopes[project] = d.NewServerScope()
-		case filepath.IsAbs(project):
-			scopes[project] = d.WorkspaceFor(safefile.RealPath(filepath.Clean(project)))
-		default:
-			result.Reason = "its project, " + project + ", is no folder of this system"
-		}
-		result.Scope = scopes[project]
-	}
 }
 
 func (d *Draft) importOne(result *Imported, binder *secretBinder, options ImportOptions) error {
