@@ -88,6 +88,7 @@ func (d *Draft) importOne(result *Imported, binder *secretBinder, options Import
 	stored := importer.Stored{
 		Secret:      func(name string) string { value, _ := d.Secret(name); return value },
 		InVariables: options.Secrets == InVariables || options.Secrets == "" && scope == config.Project,
+		HandedOver:  options.UseSecrets,
 	}
 	name := entry.Name
 	result.ID, result.Action = d.IDFor(scope, name), ActionImported

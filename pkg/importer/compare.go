@@ -14,6 +14,8 @@ type Stored struct {
 	Secret func(name string) string
 	// InVariables is set if a variable may have taken a credential's place.
 	InVariables bool
+	// HandedOver are the user's secrets that the text may name. Each matches itself alone.
+	HandedOver []string
 }
 
 // Match reports whether saved starts or reaches the same server as the entry,
@@ -62,7 +64,7 @@ type comparison struct {
 
 func (c comparison) same(ours, theirs config.Template) bool {
 	return slices.EqualFunc(ours, theirs, func(our, their config.Piece) bool {
-		if !our.Ref.Secret {
+		if !our.Ref.Secret || slices.Contains(c.HandedOver, our.Ref.Name) {
 			return our.Literal == their.Literal && our.Ref == their.Ref && our.HasDefault == their.HasDefault && c.same(our.Default, their.Default)
 		}
 		value := c.entry.Secrets[our.Ref.Name]
