@@ -2,6 +2,7 @@ package toolargs
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ type Parameter struct {
 	Type        string // such as "string", "integer[]" or "a|b"
 	Required    bool
 	Description string
+	Default     json.RawMessage
 
 	schema schema
 }
@@ -54,6 +56,7 @@ func SignatureFor(name string, objectSchema []byte) Signature {
 			signature.Parameters = append(signature.Parameters, Parameter{
 				Name: key.Str, Type: property.label(2), Required: required[key.Str], schema: property,
 				Description: cmp.Or(value.Get("description").Str, property.get("description").Str),
+				Default:     rawjson.Bytes(property.get("default")),
 			})
 		}
 	}

@@ -1,0 +1,17 @@
+package app
+
+import (
+	"path/filepath"
+
+	"mcpctl/pkg/config"
+)
+
+// Sources lists the files whose change, or arrival, may change a view.
+func (a *App) Sources(view *View) []string {
+	paths := []string{a.Paths.Config, a.Secrets.Path(), a.State.Path()}
+	for dir := view.Dir; ; dir = filepath.Dir(dir) {
+		if paths = append(paths, filepath.Join(dir, config.ProjectFileName)); filepath.Dir(dir) == dir {
+			return paths
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/suggest"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/problem"
+)
+
+// ListItems returns one server's prompts, resources or templates, a list for each
+// kind, with the server's id added to every item. Unless live is set, cached
+// lists will do.
+func ListItems(ctx context.Context, a *app.App, view *app.View, name string, once, live bool, kinds []upstream.ListKind) ([][]json.RawMessage, error) {
+	s, err := Open(a, view, name, once)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	lists := make([][]json.RawMessage, len(kinds))
+	for i, kind := range kinds {
+		items, err := s.items(ctx, kind, live)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			lists[i] = append(lists[i], rawjson.ParseObject(item).With("server", rawjson.String(s.ID)).JSON())
+		}
+	}
+	return lists, nil
+}
+
+func (s *Server) items(ctx context.Context, kind upstream.ListKind, live bool) ([]json.RawMessage, error) {
+	if entry := s.link.Entry(); entry == nil || live && entry.Has(kind.Capability) {
+		if err := s.link.Ready(ctx); err != nil {
+			return nil, s.explain(err)
+		}
+	}
+	return s.link.Items(ctx, kind), nil
+}
+
+// ReadResource reads one resource.
+func (s *Server) ReadResource(ctx context.Context, uri string, caller upstream.Caller) (json.RawMessage, error) {
+	return s.request(ctx, upstream.Request{Method: "resources/read", Caller: caller, Params: rawjson.Object{{Key: "uri", Value: rawjson.String(uri)}}})
+}
+
+// GetPrompt fills in one prompt, whose arguments are all text.
+func (s *Server) GetPrompt(ctx context.Context, name string, arguments rawjson.Object, caller upstream.Caller) (json.RawMessage, error) {
+	prompts, err := s.items(ctx, upstream.Prompts, true)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, prompt := range prompts {
+		names = append(names, rawjson.Get(prompt, "name").Str)
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return nil, problem.Invalidf("server %s has no prompt %q", s.ID, name).WithHint("%s", suggest.Hint(name, names, "see `mcpctl prompts list "+s.ID+"`"))
+	}
+	for _, argument := range rawjson.Get(prompts[i], "arguments").Array() {
+		if argument.Get("required").Bool() && arguments.Get(argument.Get("name").Str) == nil {
+			return nil, problem.Invalidf("the prompt %s needs the argument %s", name, argument.Get("name").Str).WithHint("the signature is %s", PromptSignature(prompts[i]))
+		}
+	}
+	return s.request(ctx, upstream.Request{Method: "prompts/get", Caller: caller, Params: rawjson.Object{
+		{Key: "name", Value: rawjson.String(name)}, {Key: "arguments", Value: arguments.JSON()},
+	}})
+}
+
+// PromptSignature writes a prompt as "name(required, optional?)".
+func PromptSignature(prompt json.RawMessage) string {
+	var names []string
+	for _, argument := range rawjson.Get(prompt, "arguments").Array() {
+		name := argument.Get("name").Str
+		if !argument.Get("required").Bool() {
+			name += "?"
+		}
+		names = append(names, name)
+	}
+	return rawjson.Get(prompt, "name").Str + "(" + strings.Join(names, ", ") + ")"
+}

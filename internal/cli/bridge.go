@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/bridge"
+	"mcpctl/internal/redact"
+	"mcpctl/internal/textfile"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/problem"
+)
+
+// bridgeOptions are for the commands that call a server from the shell.
+type bridgeOptions struct {
+	contextFlags
+	once   bool
+	output string
+}
+
+func (c *cli) addBridgeFlags(cmd *cobra.Command, o *bridgeOptions, hasContent bool) {
+	c.addContextFlags(cmd, &o.contextFlags)
+	cmd.Flags().BoolVar(&o.once, "once", false, "start the server for this command alone, without the daemon")
+	if hasContent {
+		cmd.Flags().StringVarP(&o.output, "output", "o", "", "save binary content in this `directory`")
+	}
+}
+
+func (c *cli) openServer(o *bridgeOptions, name string) (*bridge.Server, error) {
+	view, err := c.load(&o.contextFlags)
+	if err != nil {
+		return nil, err
+	}
+	return bridge.Open(c.app, view, name, o.once)
+}
+
+// readValue reads the file of a K=@FILE; "-" is standard input.
+func (c *cli) readValue(path string) (data []byte, err error) {
+	if path == "-" {
+		data, err = textfile.ReadAll(c.In, "standard input")
+	} else {
+		data, err = textfile.Read(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return textfile.Decode(data)
+}
+
+// printContent prints a result's text as it is, and saves its binary parts.
+// Only a terminal gets control characters escaped, and a last new line.
+func (c *cli) printContent(o *bridgeOptions, stem string, result json.RawMessage) error {
+	c.Status("")
+	if c.json {
+		_, _ = c.Raw().Write(result)
+		_, _ = io.WriteString(c.Raw(), "\n")
+		if o.output == "" {
+			return nil
+		}
+	}
+	terminal, midLine := ui.IsTerminal(c.Out), false
+	for _, part := range bridge.Parts(result) {
+		switch {
+		case part.IsBinary && o.output == "":
+			c.Notef("note: the result has %s content that is not shown; save it with --output DIR", redact.Line(part.MimeType))
+		case part.IsBinary:
+			path, err := part.Save(o.output, stem)
+			if err != nil {
+				c.explain(err) // under --json the one object is out already
+				return exitWith(problem.KindOf(err))
+			}
+			c.Notef("saved %s", path)
+		case c.json:
+		case terminal:
+			c.Printf("%s", strings.TrimSuffix(part.Text, "\n"))
+		default:
+			if midLine {
+				_, _ = io.WriteString(c.Raw(), "\n")
+			}
+			_, _ = io.WriteString(c.Raw(), part.Text)
+			midLine = !strings.HasSuffix(part.Text, "\n")
+		}
+	}
+	return nil
+}

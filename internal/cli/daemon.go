@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/pool"
+	"mcpctl/pkg/problem"
+)
+
+func (c *cli) daemon() *cobra.Command {
+	return group("daemon", "Manage the process that keeps shared servers warm",
+		c.daemonStart(),
+		&cobra.Command{
+			Use: "status", Short: "Show the daemon's servers, with their clients, memory and last error", Args: arguments(0, 0),
+			RunE: c.run(func(ctx context.Context, _ []string) error { return c.printDaemon(pool.ReadStatus(ctx, c.app)) }),
+		},
+		&cobra.Command{
+			Use: "restart [ID]", Short: "Reconnect one of the daemon's servers, or all",
+			Args: arguments(0, 1), ValidArgsFunction: c.completer(serverIDs),
+			RunE: c.run(func(ctx context.Context, args []string) error { return c.restartInDaemon(ctx, strings.Join(args, "")) }),
+		},
+		&cobra.Command{
+			Use: "stop", Short: "Stop the daemon and its servers", Args: arguments(0, 0),
+			RunE: c.run(func(ctx context.Context, _ []string) error { return c.stopDaemon(ctx) }),
+		},
+		&cobra.Command{
+			Use: "run", Hidden: true, Args: arguments(0, 0),
+			RunE: c.run(func(ctx context.Context, _ []string) error { return pool.Run(ctx, c.app, c.Out) }),
+		},
+	)
+}
+
+func (c *cli) daemonStart() *cobra.Command {
+	var f contextFlags
+	cmd := &cobra.Command{
+		Use: "start", Short: `Start the daemon, and in it the servers with share = "machine"`,
+		Long: "Start the daemon, and in it the servers with share = \"machine\". It also starts by itself\nwhen it is needed, and leaves after 30 idle minutes.",
+		Args: arguments(0, 0),
+		RunE: c.run(func(ctx context.Context, _ []string) error {
+			view, err := c.load(&f)
+			if err != nil {
+				return err
+			}
+			failures, err := pool.Start(ctx, c.app, view.Plan)
+			if err == nil {
+				err = c.printDaemon(pool.ReadStatus(ctx, c.app))
+			}
+			if err != nil || failures == nil {
+				return err
+			}
+			for _, failure := range failures {
+				c.explain(failure)
+			}
+			return exitWith(problem.KindOf(errors.Join(failures...)))
+		}),
+	}
+	c.addContextFlags(cmd, &f)
+	return cmd
+}
+
+func (c *cli) restartInDaemon(ctx context.Context, id string) error {
+	status, err := pool.Restart(ctx, c.app, id)
+	if err := c.printDaemon(status, err); err != nil {
+		return err
+	}
+	for _, server := range status.Servers {
+		if kind := server.Status.Kind(); kind != 0 && (id == "" || server.ID == id) {
+			return exitWith(kind)
+		}
+	}
+	return nil
+}
+
+func (c *cli) stopDaemon(ctx context.Context) error {
+	wasRunning, err := pool.Stop(ctx, c.app)
+	if err != nil {
+		return err
+	}
+	return c.emit(struct {
+		Stopped bool `json:"stopped"`
+	}{wasRunning}, func() {
+		if wasRunning {
+			c.Printf("the daemon has stopped")
+		} else {
+			c.Printf("the daemon is not running")
+		}
+	})
+}
+
+func (c *cli) printDaemon(status *pool.Status, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.emit(status, func() {
+		if !status.Running {
+			c.Printf("the daemon is not running")
+			return
+		}
+		c.Printf("the daemon is running: pid %d, version %s, for %s, using %s",
+			status.PID, status.Version, time.Since(status.Since).Round(time.Second), cmp.Or(megabytes(status.MemoryBytes), "an unknown amount of memory"))
+		table := c.Table("SERVER", "SHARED BY", "STATUS", "CLIENTS", "MEMORY", "LAST ERROR")
+		for _, s := range status.Servers {
+			table.Row(s.ID, cmp.Or(s.Workspace, "the machine"), string(s.Status), strconv.Itoa(s.Clients), megabytes(s.MemoryBytes), s.LastError)
+		}
+		table.Print()
+	})
+}
+
+func megabytes(bytes int64) string {
+	if bytes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.0f MB", float64(bytes)/1e6)
+}

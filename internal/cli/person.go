@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	"mcpctl/internal/jsonrpc"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/redact"
+	"mcpctl/internal/toolargs"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/resolve"
+)
+
+// person is the user at the shell, as a server's client: progress goes to
+// standard error, and questions are asked on the terminal.
+type person struct {
+	*cli
+	server   string
+	redactor redact.Redactor
+	asking   sync.Mutex
+}
+
+func (c *cli) personFor(server *resolve.Server) *person {
+	return &person{cli: c, server: server.ID, redactor: redact.New(server.Launch.Secrets...)}
+}
+
+func (p *person) Client() any { return p }
+
+func (p *person) Notify(method string, params json.RawMessage) {
+	fields := rawjson.Parse(params).Map()
+	switch method {
+	case "notifications/progress":
+		count := fields["progress"].Raw
+		if fields["total"].Exists() {
+			count += "/" + fields["total"].Raw
+		}
+		line := redact.Line(p.redactor.String(fmt.Sprintf("%s: progress %s %s", p.server, count, fields["message"].Str)))
+		if ui.IsTerminal(p.Err) {
+			p.Status(line)
+		} else {
+			p.Notef("%s", strings.TrimSpace(line))
+		}
+	case "notifications/message":
+		if level := fields["level"].Str; level != "debug" {
+			p.Notef("%s: %s", p.server, redact.Line(p.redactor.String(level+": "+fields["data"].String())))
+		}
+	}
+}
+
+func elicitResult(action string, content json.RawMessage) json.RawMessage {
+	return rawjson.Object{{Key: "action", Value: rawjson.String(action)}}.With("content", content).JSON()
+}
+
+func (p *person) Ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	if method != "elicitation/create" {
+		return nil, jsonrpc.NewError(jsonrpc.MethodNotFound, "a shell has no model to sample")
+	}
+	p.asking.Lock()
+	defer p.asking.Unlock()
+	question := rawjson.ParseObject(params)
+	p.Notef("%s asks: %s", p.server, p.redactor.String(question.Text("message")))
+	if !p.Interactive() {
+		p.Notef("note: there is no terminal to answer on, so the question was declined")
+		return elicitResult("decline", nil), nil
+	}
+	if question.Text("mode") == "url" {
+		p.Notef("It wants you to open: %s", redact.Line(question.Text("url")))
+	}
+	if !p.Confirm(ctx, "Go on?") {
+		return elicitResult("decline", nil), nil
+	} else if question.Text("mode") == "url" {
+		return elicitResult("accept", nil), nil
+	}
+	content, err := p.fillForm(ctx, toolargs.SignatureFor("the form", question.Get("requestedSchema")))
+	if err != nil {
+		return elicitResult("cancel", nil), nil
+	}
+	return elicitResult("accept", content), nil
+}
+
+func (p *person) fillForm(ctx context.Context, form toolargs.Signature) (json.RawMessage, error) {
+	var content json.RawMessage
+	for i := 0; i < len(form.Parameters); {
+		field := form.Parameters[i]
+		prompt := fmt.Sprintf("%s (%s)", cmp.Or(field.Description, field.Name), field.Type)
+		if field.Default != nil {
+			prompt += " [" + string(field.Default) + "]"
+		}
+		text, err := p.cli.Ask(ctx, "  "+redact.Line(prompt)+": ")
+		if err != nil {
+			return nil, err
+		}
+		given := []toolargs.Given{{Name: field.Name, Text: text}}
+		switch {
+		case text == "" && field.Default != nil:
+			given[0].Text, given[0].IsJSON = string(field.Default), true
+		case text == "" && field.Required:
+			continue
+		case text == "":
+			given = nil
+		}
+		if filled, err := form.Build(content, given); err != nil {
+			p.Notef("  %v", err)
+		} else {
+			content, i = filled, i+1
+		}
+	}
+	return rawjson.ParseObject(content).JSON(), nil
+}

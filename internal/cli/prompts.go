@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/bridge"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/toolargs"
+	"mcpctl/internal/upstream"
+)
+
+func (c *cli) prompts() *cobra.Command {
+	return group("prompts", "List and fill in prompts from the shell", c.promptsList(), c.promptsGet())
+}
+
+func (c *cli) promptsList() *cobra.Command {
+	var o bridgeOptions
+	cmd := &cobra.Command{
+		Use: "list [ID]", Aliases: []string{"ls"}, Short: "List prompts",
+		Example: "  mcpctl prompts list",
+		Args:    arguments(0, 1), ValidArgsFunction: c.completer(serverIDs),
+		RunE: c.run(func(ctx context.Context, args []string) error {
+			lists, err := c.itemsByServer(ctx, &o, strings.Join(args, ""), upstream.Prompts)
+			if err != nil {
+				return err
+			}
+			return c.emit(struct {
+				Prompts []json.RawMessage `json:"prompts"`
+			}{orEmpty(lists[0])}, func() {
+				table := c.Table("PROMPT", "SERVER", "DESCRIPTION")
+				for _, prompt := range lists[0] {
+					table.Row(bridge.PromptSignature(prompt), rawjson.Get(prompt, "server").Str, rawjson.Get(prompt, "description").Str)
+				}
+				if table.Print(); !table.HasRows() {
+					c.Notef("no prompts")
+				}
+			})
+		}),
+	}
+	c.addBridgeFlags(cmd, &o, false)
+	return cmd
+}
+
+func (c *cli) promptsGet() *cobra.Command {
+	var o bridgeOptions
+	cmd := &cobra.Command{
+		Use: "get ID PROMPT [K=V...]", Short: "Print a prompt with its arguments filled in",
+		Example: "  mcpctl prompts get review explain code=@main.go",
+		Args:    arguments(2, -1), ValidArgsFunction: c.completer(serverIDs),
+		RunE: c.run(func(ctx context.Context, args []string) error {
+			given, err := toolargs.ParseWords(args[2:], c.readValue)
+			if err != nil {
+				return err
+			}
+			var arguments rawjson.Object
+			for _, argument := range given {
+				arguments = arguments.With(argument.Name, rawjson.String(argument.Text))
+			}
+			server, err := c.openServer(&o, args[0])
+			if err != nil {
+				return err
+			}
+			defer server.Close()
+			result, err := server.GetPrompt(ctx, args[1], arguments, c.personFor(server.Server))
+			if err != nil {
+				return err
+			}
+			return c.printContent(&o, args[1], result)
+		}),
+	}
+	c.addBridgeFlags(cmd, &o, true)
+	return cmd
+}

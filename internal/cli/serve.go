@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/gateway"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/problem"
+)
+
+type serveOptions struct {
+	contextFlags
+	http   gateway.HTTPOptions
+	frozen bool
+}
+
+func (c *cli) serve() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Be one MCP server that gives a host what preview shows",
+		Long: `Be one MCP server that gives a host what preview shows. It lists tools from the cache,
+starts each server at its first call, and follows changes to the config.
+
+It speaks on standard input and output, or with --http at /mcp, where clients need a
+bearer token and /healthz reports its health.`,
+		Example: "  mcpctl serve --host claude\n  mcpctl serve --only github\n  mcpctl serve --http 8080",
+		Args:    arguments(0, 0),
+		RunE:    c.run(func(ctx context.Context, _ []string) error { return c.runGateway(ctx, &o) }),
+	}
+	c.addContextFlags(cmd, &o.contextFlags)
+	flags := cmd.Flags()
+	flags.StringVar(&o.Only, "only", "", "serve the server with this `id` alone, under its own tool names")
+	flags.BoolVar(&o.frozen, "frozen", false, "keep the plan that it starts with")
+	flags.StringVar(&o.http.Address, "http", "", "listen for HTTP at this `address`: PORT on loopback, or HOST:PORT")
+	flags.BoolVar(&o.http.NoAuth, "no-auth", false, "with --http on loopback: need no token")
+	flags.StringSliceVar(&o.http.AllowHosts, "allow-host", nil, "with --http: also accept this `name` in the Host header")
+	flags.StringSliceVar(&o.http.AllowOrigins, "allow-origin", nil, "with --http: also accept pages of this `origin`")
+	cmd.AddCommand(c.serveToken())
+	return cmd
+}
+
+func (c *cli) runGateway(ctx context.Context, o *serveOptions) error {
+	naming, err := o.naming()
+	if err != nil {
+		return err
+	}
+	// A host that closes our standard error must not end us. Ignoring the
+	// signal instead would pass that on to the servers.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	g := gateway.New(c.app, gateway.Options{Request: o.Request, Naming: naming, Frozen: o.frozen, Notef: c.Notef})
+	defer g.Close()
+	if o.http.Address == "" {
+		if ui.IsTerminal(c.In) {
+			c.Notef("speaking MCP on standard input; an agent host normally starts this (see `mcpctl sync`)")
+		}
+		return g.ServeStdio(ctx, c.In, c.Out)
+	}
+	o.http.Listening = func(url string) {
+		_ = c.emit(struct {
+			URL string `json:"url"`
+		}{url}, func() {})
+		c.Notef("listening on %s", url)
+	}
+	return g.ServeOverHTTP(ctx, o.http)
+}
+
+func (c *cli) serveToken() *cobra.Command {
+	var holder gateway.Holder
+	var workspace string
+	var rotate bool
+	cmd := &cobra.Command{
+		Use: "token", Short: "Print a bearer token for serve --http, creating it if need be",
+		Long: `Print a bearer token for serve --http, creating it if need be. A client with an agent's
+token gets that agent's tools. Tokens are secrets named gateway-token[.AGENT]; withdraw
+one with "mcpctl secrets remove". A running gateway follows within a second.`,
+		Example: "  mcpctl serve token\n  mcpctl serve token --agent triage --unattended",
+		Args:    arguments(0, 0),
+		RunE: c.run(func(context.Context, []string) error {
+			if holder.Unattended && holder.Agent == "" {
+				return problem.Invalidf("an unattended token needs an agent").WithHint("add --agent NAME")
+			}
+			request := app.Request{Workspace: workspace}
+			request.Agent = holder.Agent
+			if _, err := c.app.Load(request); err != nil {
+				return err
+			}
+			token, _, err := gateway.Token(c.app, holder, rotate)
+			if err != nil {
+				return err
+			}
+			return c.emit(struct {
+				Token  string `json:"token"`
+				Secret string `json:"secret"`
+			}{token, holder.SecretName()}, func() { c.Printf("%s", token) })
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&holder.Agent, "agent", "", "tie the token to the agent of this `name`")
+	flags.BoolVar(&holder.Unattended, "unattended", false, "only the servers that the agent requires, and no tool that needs a person")
+	flags.StringVar(&workspace, "workspace", "", "the workspace `name` or directory whose project file has the agent")
+	flags.BoolVar(&rotate, "rotate", false, "replace the token with a new one")
+	return cmd
+}

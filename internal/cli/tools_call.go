@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/approval"
+	"mcpctl/internal/bridge"
+	"mcpctl/internal/link"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/toolargs"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+type callOptions struct {
+	bridgeOptions
+	args         string
+	yes, noCheck bool
+}
+
+func (c *cli) toolsCall() *cobra.Command {
+	var o callOptions
+	cmd := &cobra.Command{
+		Use: "call ID TOOL [K=V...]", Short: "Call a tool from the shell",
+		Long: `Call a tool from the shell, under the same rules as the gateway. The server stays
+warm in the daemon, so the next call in this workspace sees this one's state.
+
+K=V is typed by the tool's schema, and may be repeated for a list. K:=JSON is taken
+as written. K=@FILE reads a file (@- is standard input; @@ is a literal @).`,
+		Example: `  mcpctl tools call files read_text_file path=notes.md head=20
+  mcpctl tools call files write_file path=out.md content=@draft.md
+  echo '{"query": "invoices"}' | mcpctl tools call memory search_nodes --args -`,
+		Args: arguments(2, -1),
+		RunE: c.run(func(ctx context.Context, args []string) error { return c.callTool(ctx, &o, args[0], args[1], args[2:]) }),
+	}
+	complete := c.completer(c.serverToolThenArguments)
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		words, directive := complete(cmd, args, typed)
+		if len(args) >= 2 {
+			directive |= cobra.ShellCompDirectiveNoSpace
+		}
+		return words, directive
+	}
+	c.addBridgeFlags(cmd, &o.bridgeOptions, true)
+	cmd.Flags().StringVar(&o.args, "args", "", "the arguments as one `JSON` object; - reads standard input")
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "approve a call that needs a person")
+	cmd.Flags().BoolVar(&o.noCheck, "no-check", false, "send arguments that the tool's schema forbids")
+	return cmd
+}
+
+func (c *cli) serverToolThenArguments(view *app.View, args []string) (words []string) {
+	if len(args) < 2 {
+		return c.serverThenTools(view, args)
+	}
+	if server := view.Plan.Lookup(args[0]); server != nil {
+		if entry := c.app.Catalog.Load(server.Launch); entry != nil {
+			tool, _ := entry.Tool(args[1])
+			for _, parameter := range toolargs.SignatureOf(tool).Parameters {
+				words = append(words, parameter.Name+"=")
+			}
+		}
+	}
+	return words
+}
+
+func (c *cli) callTool(ctx context.Context, o *callOptions, serverName, toolName string, words []string) error {
+	if o.yes && (o.Agent != "" || o.Unattended || c.app.Getenv("MCPCTL_RUN") != "") {
+		return problem.Invalidf("--yes stands for a person, so it is refused under --agent, --unattended and inside `mcpctl run`").
+			WithHint("a person can make the call, or approve the tool in advance with `mcpctl tools set ID TOOL auto`")
+	}
+	base, err := c.argumentsObject(o.args)
+	if err != nil {
+		return err
+	}
+	given, err := toolargs.ParseWords(words, c.readValue)
+	if err != nil {
+		return err
+	}
+	server, err := c.openServer(&o.bridgeOptions, serverName)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	result, err := server.CallTool(ctx, bridge.ToolCall{
+		Name: toolName, Caller: c.personFor(server.Server),
+		Arguments: func(tool resolve.Tool) (json.RawMessage, error) {
+			signature := toolargs.SignatureOf(tool)
+			arguments, err := signature.Build(base, given)
+			if err == nil && !o.noCheck {
+				err = signature.Check(arguments)
+			}
+			return arguments, err
+		},
+		Approve: func(tool *resolve.PlannedTool, arguments json.RawMessage) error {
+			return c.approveCall(ctx, o, tool, arguments)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.printContent(&o.bridgeOptions, toolName, result); err != nil || !link.IsToolError(result) {
+		return err
+	}
+	c.Notef("\nerror: the tool %s/%s reported a failure", server.ID, toolName)
+	return exitWith(problem.Failed)
+}
+
+func (c *cli) argumentsObject(flag string) (object json.RawMessage, err error) {
+	if flag == "" {
+		return nil, nil
+	}
+	object = []byte(flag)
+	if flag == "-" || strings.HasPrefix(flag, "@") {
+		if object, err = c.readValue(strings.TrimPrefix(flag, "@")); err != nil {
+			return nil, err
+		}
+	}
+	if object, err = toolargs.OneLineJSON(object); err == nil && !rawjson.Parse(object).IsObject() {
+		err = problem.Invalidf("is not a JSON object")
+	}
+	if err != nil {
+		return nil, problem.Invalidf("--args %w", err).WithHint(`write it as '{"name": "value"}', or use K=V`)
+	}
+	return object, nil
+}
+
+func (c *cli) approveCall(ctx context.Context, o *callOptions, tool *resolve.PlannedTool, arguments json.RawMessage) error {
+	switch {
+	case o.yes:
+		return nil
+	case !c.Interactive():
+		refusal := approval.CannotAsk(tool, "there is no terminal to ask on")
+		return refusal.WithHint("a person can add --yes; or %s", refusal.Hint)
+	}
+	if c.Notef("%s", approval.Question(tool, arguments)); !c.Confirm(ctx, "Run it?") {
+		return approval.Declined("the call to " + approval.Label(tool))
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package frontend
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"mcpctl/internal/jsonrpc"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/upstream"
+)
+
+// Notify sends the client progress or a log message about this request.
+func (r *Request) Notify(method string, params json.RawMessage) {
+	if r.rounds != nil {
+		r.rounds.notify(method, params)
+	} else if method != "notifications/message" || r.wantsLog(params) {
+		r.send(&jsonrpc.Message{Method: method, Params: params})
+	}
+}
+
+// Ask puts a question to the client, in its era's way, and waits for the answer.
+func (r *Request) Ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	capability, _, _ := strings.Cut(method, "/")
+	if method == "elicitation/create" && rawjson.Get(params, "mode").Str == "url" {
+		capability = "elicitation.url"
+	}
+	switch {
+	case !r.Can(capability) || r.Modern && r.rounds == nil:
+		return nil, jsonrpc.NewError(jsonrpc.MethodNotFound, "the agent host does not support %s", capability)
+	case r.Modern:
+		return r.rounds.ask(ctx, method, params)
+	}
+	answered := make(chan *jsonrpc.Message, 1)
+	id, forget := r.session.questions.Add(answered)
+	defer forget()
+	r.send(&jsonrpc.Message{ID: id, Method: method, Params: params})
+	select {
+	case answer := <-answered:
+		return answer.Outcome()
+	case <-r.session.inputEnded.Done():
+		if len(answered) > 0 {
+			return (<-answered).Outcome()
+		}
+		return nil, jsonrpc.NewError(jsonrpc.InternalError, "the agent host has gone")
+	case <-ctx.Done():
+		r.send(jsonrpc.Cancellation(id))
+		return nil, ctx.Err()
+	}
+}
+
+// unprompted is the way to a legacy client outside any request.
+func (s *Session) unprompted() *Request {
+	client := s.legacy.Load()
+	return &Request{session: s, Capabilities: client.capabilities, logLevel: client.logLevel, send: s.notices.add}
+}
+
+// bystander passes on what a server sends while no call is in flight. The
+// modern era has no place for that.
+type bystander struct{ *Session }
+
+// Bystander returns the session as the receiver of a server's unprompted messages.
+func (s *Session) Bystander() upstream.Caller { return bystander{s} }
+
+func (b bystander) Client() any { return b.Session }
+
+func (b bystander) Notify(method string, params json.RawMessage) {
+	if request := b.unprompted(); request.Capabilities != nil {
+		request.Notify(method, params)
+	}
+}
+
+func (b bystander) Ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	return b.unprompted().Ask(ctx, method, params)
+}
+
+// RootsListener is called when a client has been asked for its roots. What it
+// returns is called with the folders among them, or with none on a failure.
+type RootsListener func() (answered func(dirs []string))
+
+func (s *Session) askForRoots() {
+	request := s.unprompted()
+	if s.roots == nil || !request.Can("roots") {
+		return
+	}
+	answered := s.roots()
+	go func() {
+		result, _ := request.Ask(s.inputEnded, "roots/list", nil)
+		var dirs []string
+		for _, uri := range rawjson.Get(result, "roots.#.uri").Array() {
+			if dir := FolderOf(uri.Str); dir != "" {
+				dirs = append(dirs, dir)
+			}
+		}
+		answered(dirs)
+	}()
+}
+
+// FolderOf returns the local path that a root's URI names, or "".
+func FolderOf(uri string) string {
+	parsed, err := url.Parse(uri)
+	if err != nil || parsed.Scheme != "file" || parsed.Host != "" && parsed.Host != "localhost" {
+		return ""
+	}
+	path := filepath.FromSlash(parsed.Path)
+	if len(path) > 1 && filepath.VolumeName(path[1:]) != "" {
+		path = path[1:] // file:///C:/src
+	}
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	return filepath.Clean(path)
+}

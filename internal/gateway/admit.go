@@ -1,0 +1,109 @@
+package gateway
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/frontend"
+	"mcpctl/internal/link"
+)
+
+func (s *httpServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	origin := r.Header.Get("Origin")
+	switch {
+	case r.URL.Path == "/healthz" || r.URL.Path == "/health":
+		s.health(w)
+	case !s.allowsHost(r.Host):
+		frontend.Refuse(w, http.StatusForbidden, "this Host is not allowed; the gateway takes others with --allow-host")
+	case origin != "" && !s.allowsOrigin(origin):
+		frontend.Refuse(w, http.StatusForbidden, "this Origin is not allowed; the gateway takes others with --allow-origin")
+	case r.URL.Path != "/mcp" && r.URL.Path != "/":
+		frontend.Refuse(w, http.StatusNotFound, "the MCP endpoint is /mcp")
+	case slices.Contains(s.AllowOrigins, origin) && allowBrowser(w, r):
+	default:
+		if endpoint := s.admit(w, r); endpoint != nil {
+			endpoint.ServeHTTP(w, r)
+		}
+	}
+}
+
+func (s *httpServer) health(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	status := "ok"
+	if s.draining.Err() != nil {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		status = "draining"
+	}
+	_, _ = io.WriteString(w, `{"status":"`+status+`"}`+"\n")
+}
+
+// allowsHost guards against DNS rebinding, which needs a name: an address
+// cannot be rebound.
+func (s *httpServer) allowsHost(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	return net.ParseIP(host) != nil || isLoopback(host) || slices.ContainsFunc(s.AllowHosts, func(allowed string) bool {
+		return strings.EqualFold(allowed, host) || strings.EqualFold(allowed, hostAndPort)
+	})
+}
+
+func (s *httpServer) allowsOrigin(origin string) bool {
+	parsed, err := url.Parse(origin)
+	return err == nil && isLoopback(parsed.Hostname()) || slices.Contains(s.AllowOrigins, origin)
+}
+
+// allowBrowser lets a page of a named origin read replies, and answers its preflight.
+func allowBrowser(w http.ResponseWriter, r *http.Request) (answered bool) {
+	header := w.Header()
+	header.Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
+	header.Set("Access-Control-Expose-Headers", "Mcp-Session-Id")
+	header.Set("Vary", "Origin")
+	if r.Method != http.MethodOptions {
+		return false
+	}
+	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+	w.WriteHeader(http.StatusNoContent)
+	return true
+}
+
+// admit returns the endpoint of the request's token, or refuses the request.
+// Each token has its own, so that no session or parked call crosses tokens.
+func (s *httpServer) admit(w http.ResponseWriter, r *http.Request) *frontend.Endpoint {
+	var token string
+	var digest tokenDigest
+	var holder Holder
+	if !s.NoAuth {
+		scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		var valid bool
+		token = strings.TrimSpace(rest)
+		digest = digestOf(token)
+		if holder, valid = (*s.holders.Load())[digest]; !valid || !strings.EqualFold(scheme, "Bearer") {
+			w.Header().Set("WWW-Authenticate", `Bearer realm="mcpctl"`)
+			frontend.Refuse(w, http.StatusUnauthorized, "a valid bearer token is needed; `mcpctl serve token` prints one")
+			return nil
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.endpoints[digest] == nil {
+		request := s.options.Request
+		if holder.Agent != "" {
+			// What the gateway was started with never widens an agent's set.
+			request.Agent, request.Unattended, request.With = holder.Agent, holder.Unattended || request.Unattended, nil
+		}
+		// Replicas share tokens, and so can check each other's approvals.
+		router := s.newRouter(request, "approval "+token)
+		if err := router.start(); err != nil {
+			frontend.Refuse(w, http.StatusServiceUnavailable, link.Explain(err))
+			return nil
+		}
+		ending, endStreams := context.WithCancel(s.draining)
+		s.endpoints[digest] = &admitted{frontend.NewEndpoint(ending, router), holder, func() { endStreams(); router.stop() }}
+	}
+	return s.endpoints[digest].Endpoint
+}

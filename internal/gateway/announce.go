@@ -1,0 +1,96 @@
+package gateway
+
+import (
+	"encoding/json"
+	"hash/maphash"
+	"sync"
+	"time"
+
+	"mcpctl/internal/catalog"
+	"mcpctl/internal/upstream"
+)
+
+// Changes that come together, as when servers arrive, make one notice.
+const announceAfter = 20 * time.Millisecond
+
+// announcer tells listeners which lists have changed.
+type announcer struct {
+	mu        sync.Mutex
+	listeners map[*func(string)]bool
+	scheduled bool
+	// last is the snapshot that clients know, by notification.
+	last map[string]*snapshot
+}
+
+var announced = []upstream.ListKind{upstream.Tools, upstream.Prompts, upstream.Resources}
+
+func (a *announcer) listen(changed func(method string), current func() *snapshot) (stop func()) {
+	now := current()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.listeners) == 0 {
+		a.listeners, a.last = map[*func(string)]bool{}, map[string]*snapshot{}
+		for _, kind := range announced {
+			a.last[kind.Changed] = now
+		}
+	}
+	a.listeners[&changed] = true
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.listeners, &changed)
+	}
+}
+
+// given spares a sole client the notice of a list that it has just fetched.
+func (a *announcer) given(kind upstream.ListKind, s *snapshot) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.listeners) > 0 {
+		a.last[kind.Changed] = s
+	}
+}
+
+func (a *announcer) soon(current func() *snapshot) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.listeners) > 0 && !a.scheduled {
+		a.scheduled = true
+		time.AfterFunc(announceAfter, func() { a.announce(current) })
+	}
+}
+
+func (a *announcer) announce(current func() *snapshot) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.scheduled = false
+	now := current()
+	for _, kind := range announced {
+		last := a.last[kind.Changed]
+		if a.last[kind.Changed] = now; last == now || last.digest(kind) == now.digest(kind) {
+			continue
+		}
+		for changed := range a.listeners {
+			(*changed)(kind.Changed)
+		}
+	}
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// digest changes with what a notification of this kind is about.
+func (s *snapshot) digest(kind upstream.ListKind) uint64 {
+	if kind == upstream.Tools {
+		return maphash.Bytes(digestSeed, s.listed())
+	}
+	var hash maphash.Hash
+	hash.SetSeed(digestSeed)
+	for _, other := range catalog.OtherLists {
+		if other.Changed == kind.Changed {
+			for _, item := range s.merge(other, func(m *member) []json.RawMessage { return itemsOf(s.entries[m], other) }) {
+				_, _ = hash.Write(item.definition)
+			}
+		}
+	}
+	return hash.Sum64()
+}

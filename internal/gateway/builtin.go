@@ -1,0 +1,66 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/tokens"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// BuiltinID stands in for a server's id in the names of built-in tools.
+const BuiltinID = "mcpctl"
+
+// Builtin is a tool of the gateway's own.
+type Builtin struct {
+	// Definition is the tool's JSON, on one line, under its short name.
+	Definition string
+	// Run returns a result, such as TextResult's. Its error becomes a tool
+	// error, hint included.
+	Run func(ctx context.Context, call *Call) (json.RawMessage, error)
+}
+
+// Reload has the gateway read its files now, after a built-in tool changed
+// them, so that the client's next request sees the change.
+func (c *Call) Reload() { c.router.reload() }
+
+// Plan is the plan in force for the client that made the call.
+func (c *Call) Plan() *resolve.Plan { return c.router.current().plan }
+
+// Request is the context of the client that made the call.
+func (c *Call) Request() app.Request {
+	c.router.loading.Lock()
+	defer c.router.loading.Unlock()
+	return c.router.request
+}
+
+// ActiveBuiltins are the built-in tools that go with a tool set: those that
+// find and call tools on demand, if any are, and extra.
+func ActiveBuiltins(set resolve.Toolset, extra []Builtin) []Builtin {
+	if set.OnDemand {
+		return slices.Concat(onDemandTools(set), extra)
+	}
+	return extra
+}
+
+// PlanBuiltins names built-in tools, for the gateway and for previews.
+func PlanBuiltins(builtins []Builtin, naming resolve.Naming) []*resolve.PlannedTool {
+	planned := make([]*resolve.PlannedTool, len(builtins))
+	items := make([]resolve.Named, len(builtins))
+	for i, builtin := range builtins {
+		tool := resolve.ParseTool(json.RawMessage(builtin.Definition))
+		tool.Tokens = tokens.Estimate(tool.Raw)
+		planned[i] = &resolve.PlannedTool{Tool: tool, Rule: config.On, State: resolve.ToolActive, Reason: "built in"}
+		items[i] = resolve.Named{Server: BuiltinID, Name: tool.Name}
+	}
+	if naming.Own {
+		naming = resolve.Naming{MaxLength: resolve.LongestToolName}
+	}
+	for i, name := range naming.Names(items) {
+		planned[i].Exposed = name
+	}
+	return planned
+}

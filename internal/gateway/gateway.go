@@ -1,0 +1,89 @@
+// Package gateway is one MCP server that merges the servers of a plan. It
+// lists from the cache, starts a server at its first call, follows changes to
+// the config, and decides nothing that the plan has decided.
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/frontend"
+	"mcpctl/internal/link"
+	"mcpctl/internal/pool"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// Options say what a gateway serves.
+type Options struct {
+	Request app.Request
+	Naming  resolve.Naming
+	// Frozen keeps the plan that the gateway started with.
+	Frozen bool
+	// Builtins are tools of the gateway's own, listed beside the servers'.
+	Builtins []Builtin
+	// Notef gets the lines for whoever reads the gateway's standard error.
+	Notef func(format string, args ...any)
+}
+
+// Gateway owns the servers' connections, which its routers share.
+type Gateway struct {
+	app     *app.App
+	options Options
+	links   link.Set
+	// bystander is the one client, when there is only one.
+	bystander upstream.Caller
+
+	life context.Context
+	end  context.CancelFunc
+}
+
+// New returns a gateway that has read and started nothing. Close it after use.
+func New(a *app.App, options Options) *Gateway {
+	g := &Gateway{app: a, options: options}
+	g.life, g.end = context.WithCancel(context.Background())
+	return g
+}
+
+// Close stops every server, and returns when they are gone.
+func (g *Gateway) Close() {
+	g.end()
+	g.links.Close()
+}
+
+// ServeStdio serves one client until its input or ctx ends.
+func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	r := g.newRouter(g.options.Request, rand.Text())
+	var options frontend.StreamOptions
+	if g.options.Request.Workspace == "" {
+		options.Roots = r.rootsAsked
+	}
+	stream := frontend.NewStream(r, out, options)
+	g.bystander = stream.Bystander()
+	if err := r.start(); err != nil {
+		return err
+	}
+	stream.Serve(ctx, in)
+	return nil
+}
+
+// hold returns the link to a server, shared with any router that has the same.
+func (g *Gateway) hold(plan *resolve.Plan, launch *resolve.Launch) (l *link.Link, release func()) {
+	key := launch.ID + " " + string(launch.Share) + " " + link.Key(launch, "")
+	if launch.Share != config.ShareNone {
+		key = launch.ID + " " + string(launch.Share) + " " + pool.Key(plan, launch)
+	}
+	l, release = g.links.Hold(key, func() *link.Link {
+		backend := pool.Own(g.app)
+		if launch.Share != config.ShareNone {
+			backend = pool.Shared(g.app, plan)
+		}
+		backend.Bystander = g.bystander
+		return link.New(launch, backend)
+	})
+	l.Update(launch)
+	return l, release
+}

@@ -1,0 +1,131 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/link"
+	"mcpctl/internal/safefile"
+)
+
+// Files are polled: that works on every system and file system, through
+// symbolic links and renames, and for files that do not exist yet.
+const pollEvery = 200 * time.Millisecond
+
+// stampOf changes when any of the files does.
+func stampOf(paths ...string) string {
+	var stamp strings.Builder
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return stamp.String()
+}
+
+// poll calls changed once stamp has changed and then held still, so that a
+// file is not read while an editor is half-way through saving it. The first
+// stamp counts as a change, for what changed while the caller was starting.
+func poll(ctx context.Context, stamp func() string, changed func()) {
+	for seen, applied, ticks := "", "", time.Tick(pollEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		previous := seen
+		if seen = stamp(); seen == previous && seen != applied {
+			applied = seen
+			changed()
+		}
+	}
+}
+
+func (r *router) stamp() string {
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	return stampOf(r.app.Sources(r.view)...)
+}
+
+func (r *router) watch() {
+	if !r.options.Frozen {
+		go poll(r.life, r.stamp, r.reload)
+	}
+	// A test or another gateway may cache a newer list.
+	poll(r.life, func() string { return stampOf(r.app.Catalog.Dir) }, func() {
+		for _, m := range r.current().members {
+			m.link.Reread()
+		}
+	})
+}
+
+// reload keeps the last good plan if the files make none.
+func (r *router) reload() {
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	if view, err := r.load(); err != nil {
+		r.options.Notef("warning: keeping the last good plan: %s", link.Explain(err))
+	} else if r.life.Err() == nil {
+		r.adopt(view)
+	}
+}
+
+// A host answers at once or is stuck. A list can be corrected by a notice, so
+// it waits less than a call, which the workspace's rules may forbid.
+const (
+	rootsPatienceForLists = 250 * time.Millisecond
+	rootsPatienceForCalls = 2 * time.Second
+)
+
+// rootsWait holds requests back while the host is being asked for its roots.
+type rootsWait struct{ pending atomic.Pointer[rootsQuestion] }
+
+type rootsQuestion struct {
+	asked    time.Time
+	answered chan struct{}
+}
+
+func (w *rootsWait) wait(ctx context.Context, patience time.Duration) {
+	if question := w.pending.Load(); question != nil && time.Since(question.asked) < patience {
+		select {
+		case <-question.answered:
+		case <-ctx.Done():
+		case <-time.After(time.Until(question.asked.Add(patience))):
+		}
+	}
+}
+
+func (r *router) rootsAsked() (answered func(dirs []string)) {
+	question := &rootsQuestion{time.Now(), make(chan struct{})}
+	r.roots.pending.Store(question)
+	return func(dirs []string) {
+		defer close(question.answered)
+		defer r.roots.pending.CompareAndSwap(question, nil)
+		if r.roots.pending.Load() == question && r.moveTo(dirs) {
+			r.reload()
+		}
+	}
+}
+
+// moveTo makes the first root the workspace directory, unless the current
+// directory is among them.
+func (r *router) moveTo(dirs []string) (moved bool) {
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	first := slices.IndexFunc(dirs, app.IsDir)
+	if first < 0 {
+		return false
+	}
+	dir := safefile.RealPath(dirs[first])
+	if cwd, err := os.Getwd(); err == nil && slices.ContainsFunc(dirs, func(root string) bool { return safefile.RealPath(root) == safefile.RealPath(cwd) }) {
+		dir = safefile.RealPath(cwd)
+	}
+	r.request.Dir = dir
+	return dir != r.view.Dir
+}

@@ -1,0 +1,122 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/frontend"
+	"mcpctl/internal/jsonrpc"
+	"mcpctl/internal/link"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/upstream"
+)
+
+// relay passes on a request that is not a tool call.
+func (m *member) relay(ctx context.Context, request *frontend.Request, params rawjson.Object) (json.RawMessage, error) {
+	forwarded := request.Forward(withOfferableRoots(params, m.server.Launch))
+	forwarded.Timeout = m.server.Launch.CallTimeout
+	result, err := m.link.Call(ctx, forwarded)
+	return result, link.ToWire(aboutServer(m.server, err))
+}
+
+func (r *router) getPrompt(ctx context.Context, request *frontend.Request) (json.RawMessage, error) {
+	name := request.Params.Text("name")
+	prompt, ok := r.find(ctx, upstream.Prompts, name)
+	if !ok {
+		return nil, jsonrpc.NewError(jsonrpc.InvalidParams, "Unknown prompt: %.200s", name)
+	}
+	return prompt.relay(ctx, request, request.Params.With("name", rawjson.String(prompt.own)))
+}
+
+// candidates lists who may have a resource, the likeliest first: the server
+// that lists it, else those with a template or a listed resource that starts
+// the same way, else running ones, whose tool results may have linked to it.
+func (r *router) candidates(ctx context.Context, uri string) []item {
+	if listed, ok := r.find(ctx, upstream.Resources, uri); ok {
+		return []item{listed}
+	}
+	s := r.current()
+	likeness := map[*member]int{}
+	for _, known := range slices.Concat(s.known(upstream.Templates), s.known(upstream.Resources)) {
+		fixed, _, isTemplate := strings.Cut(known.own, "{")
+		if scheme, _, _ := strings.Cut(known.own, ":"); isTemplate && strings.HasPrefix(uri, fixed) {
+			likeness[known.member] = max(likeness[known.member], 2+len(fixed))
+		} else if strings.HasPrefix(uri, scheme+":") {
+			likeness[known.member] = max(likeness[known.member], 1)
+		}
+	}
+	var found, unlikely []item
+	for _, m := range s.members {
+		if own, prefixed := strings.CutPrefix(uri, uriPrefix(m.server.ID)); prefixed {
+			return []item{{member: m, own: own, exposed: uri}}
+		}
+		switch entry, candidate := m.link.Entry(), (item{member: m, own: uri, exposed: uri}); {
+		case entry == nil || !entry.Has("resources"):
+		case likeness[m] > 0 || m.link.IsReady():
+			found = append(found, candidate)
+		default:
+			unlikely = append(unlikely, candidate)
+		}
+	}
+	if len(found) == 0 && len(unlikely) == 1 {
+		return unlikely
+	}
+	slices.SortStableFunc(found, func(a, b item) int { return likeness[b.member] - likeness[a.member] })
+	return found
+}
+
+func resourceNotFound(uri string) error {
+	return jsonrpc.NewError(jsonrpc.ResourceNotFound, "Resource not found").With("data", map[string]string{"uri": uri})
+}
+
+func (r *router) readResource(ctx context.Context, request *frontend.Request) (json.RawMessage, error) {
+	uri := request.Params.Text("uri")
+	var first error
+	for _, candidate := range r.candidates(ctx, uri) {
+		result, err := candidate.relay(ctx, request, request.Params.With("uri", rawjson.String(candidate.own)))
+		if err == nil {
+			return result, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, cmp.Or(first, resourceNotFound(uri))
+}
+
+func (r *router) Subscribe(ctx context.Context, uri string, update func(rawjson.Object)) (stop func(), err error) {
+	candidates := r.candidates(ctx, uri)
+	if len(candidates) == 0 {
+		return nil, resourceNotFound(uri)
+	}
+	resource := candidates[0]
+	prefix := strings.TrimSuffix(resource.exposed, resource.own)
+	stop, err = resource.link.Subscribe(ctx, resource.own, func(params rawjson.Object) {
+		update(params.With("uri", rawjson.String(prefix+params.Text("uri"))))
+	})
+	return stop, link.ToWire(aboutServer(resource.server, err))
+}
+
+var noCompletion = json.RawMessage(`{"completion":{"values":[]}}`)
+
+func (r *router) complete(ctx context.Context, request *frontend.Request) (json.RawMessage, error) {
+	ref := request.Params.Object("ref")
+	kind, key := upstream.Prompts, "name"
+	if ref.Text("type") == "ref/resource" {
+		kind, key = upstream.Templates, "uri"
+	}
+	subject, ok := r.find(ctx, kind, ref.Text(key))
+	if !ok && kind == upstream.Templates {
+		subject, ok = r.find(ctx, upstream.Resources, ref.Text(key))
+	}
+	if !ok {
+		return nil, jsonrpc.NewError(jsonrpc.InvalidParams, "Unknown prompt or template: %.200s", ref.Text(key))
+	}
+	// The gateway declares completion for all; a server without it has none to offer.
+	result, err := subject.relay(ctx, request, request.Params.With("ref", ref.With(key, rawjson.String(subject.own)).JSON()))
+	if jsonrpc.CodeOf(err) == jsonrpc.MethodNotFound {
+		return noCompletion, nil
+	}
+	return result, err
+}

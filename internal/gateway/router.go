@@ -1,0 +1,247 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/frontend"
+	"mcpctl/internal/link"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/resolve"
+)
+
+// How long each kind of request waits for lists that are not cached. Some hosts
+// ignore list-changed notices, so the first list is worth a wait; a handshake
+// waits only for a quick server's instructions.
+const (
+	listPatience      = 5 * time.Second
+	handshakePatience = 250 * time.Millisecond
+)
+
+// router serves one context. It implements frontend.Backend.
+type router struct {
+	*Gateway
+	life context.Context
+	end  context.CancelFunc
+
+	approvals *approvals
+	roots     rootsWait
+	announcer announcer
+
+	// loading serialises changes of plan.
+	loading sync.Mutex
+	request app.Request
+	said    map[string]bool
+
+	mu      sync.Mutex
+	view    *app.View
+	members []*member
+	// cached is nil after a change, until someone needs it.
+	cached atomic.Pointer[snapshot]
+}
+
+// member is one active server.
+type member struct {
+	server  *resolve.Server
+	link    *link.Link
+	release func()
+	// fetched is closed when the first try at a missing list has ended.
+	fetched chan struct{}
+	since   time.Time
+}
+
+func (g *Gateway) newRouter(request app.Request, approvalKey string) *router {
+	r := &router{Gateway: g, request: request, approvals: newApprovals(approvalKey)}
+	r.life, r.end = context.WithCancel(g.life)
+	return r
+}
+
+// stop lets go of the servers, which end once no other router has them.
+func (r *router) stop() {
+	r.end()
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	for _, m := range r.members {
+		m.release()
+	}
+}
+
+// start makes the first plan, and refuses one on which no run may start.
+func (r *router) start() error {
+	view, err := r.load()
+	if err != nil {
+		r.end()
+		return err
+	}
+	r.adopt(view)
+	go r.watch()
+	return nil
+}
+
+func (r *router) load() (view *app.View, err error) {
+	if r.options.Frozen && r.view != nil {
+		view, err = r.app.LoadWith(r.view.Layers.User, r.view.UserText, r.request)
+	} else {
+		view, err = r.app.Load(r.request)
+	}
+	if err == nil && r.view == nil {
+		err = view.Check()
+	}
+	return view, err
+}
+
+// adopt makes view the plan in force. A server whose definition is the same
+// keeps its process; one that is gone stops when its calls have finished.
+func (r *router) adopt(view *app.View) {
+	known := map[*link.Link]*member{}
+	for _, old := range r.members {
+		known[old.link] = old
+		defer old.release()
+	}
+	var members []*member
+	for _, server := range view.Plan.Active() {
+		l, release := r.hold(view.Plan, server.Launch)
+		stop := l.OnChange(r.invalidate)
+		m := &member{server: server, link: l, release: func() { stop(); release() }, fetched: make(chan struct{}), since: time.Now()}
+		if old := known[l]; old != nil {
+			m.since = old.since
+		}
+		if members = append(members, m); l.Entry() == nil {
+			go r.fetch(m)
+		} else {
+			close(m.fetched)
+		}
+	}
+	r.mu.Lock()
+	r.view, r.members = view, members
+	r.mu.Unlock()
+	r.invalidate()
+	r.reportObstacles(view.Plan)
+}
+
+// So many servers starting at once would only make each other time out.
+var fetchSlots = make(chan struct{}, 64)
+
+func (r *router) fetch(m *member) {
+	defer close(m.fetched)
+	fetchSlots <- struct{}{}
+	defer func() { <-fetchSlots }()
+	if err := m.link.Ready(r.life); err != nil && r.life.Err() == nil {
+		r.options.Notef("server %s: %s", m.server.ID, link.Explain(err))
+	}
+}
+
+// reportObstacles says once what a host would otherwise just not show.
+func (r *router) reportObstacles(plan *resolve.Plan) {
+	lines := append([]string(nil), plan.Warnings...)
+	for _, server := range plan.Selected() {
+		if err := server.Err(); err != nil {
+			lines = append(lines, link.Explain(err))
+		}
+	}
+	if only := plan.Lookup(r.request.Only); only != nil && !only.Selected {
+		lines = append(lines, "server "+only.ID+" offers nothing here: "+only.Reason)
+	}
+	said := map[string]bool{}
+	for _, line := range lines {
+		if said[line] = true; !r.said[line] {
+			r.options.Notef("warning: %s", line)
+		}
+	}
+	r.said = said
+}
+
+func (r *router) invalidate() {
+	r.mu.Lock()
+	r.cached.Store(nil)
+	r.mu.Unlock()
+	r.announcer.soon(r.current)
+}
+
+// current returns the plan applied to the lists as they are now.
+func (r *router) current() *snapshot {
+	if s := r.cached.Load(); s != nil {
+		return s
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.cached.Load() == nil {
+		r.cached.Store(newSnapshot(r.view.Plan, r.members, r.options))
+	}
+	return r.cached.Load()
+}
+
+// settled is current after a bounded wait for roots and for missing lists.
+func (r *router) settled(ctx context.Context, patience time.Duration) *snapshot {
+	r.roots.wait(ctx, rootsPatienceForLists)
+	for _, m := range r.current().members {
+		select {
+		case <-m.fetched:
+			continue
+		default:
+		}
+		select {
+		case <-m.fetched:
+		case <-ctx.Done():
+		case <-time.After(time.Until(m.since.Add(patience))):
+		}
+	}
+	return r.current()
+}
+
+// Everything is declared, since a server with prompts may be added at any time.
+var capabilities = json.RawMessage(`{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
+	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`)
+
+func (r *router) Describe(ctx context.Context) (json.RawMessage, string) {
+	s := r.settled(ctx, handshakePatience)
+	var parts []string
+	if s.toolset.OnDemand {
+		parts = append(parts, onDemandInstructions)
+	}
+	for _, m := range s.members {
+		switch entry := m.link.Entry(); {
+		case entry == nil || strings.TrimSpace(entry.Instructions) == "":
+		case r.options.Naming.Own:
+			parts = append(parts, entry.Instructions)
+		default:
+			parts = append(parts, "# Server "+m.server.ID+"\n\n"+strings.TrimSpace(entry.Instructions))
+		}
+	}
+	return capabilities, strings.Join(parts, "\n\n")
+}
+
+func (r *router) Handle(ctx context.Context, request *frontend.Request) (json.RawMessage, error) {
+	switch request.Method {
+	case "tools/call":
+		return r.callTool(ctx, request)
+	case upstream.Tools.Method:
+		s := r.settled(ctx, listPatience)
+		if r.bystander != nil {
+			r.announcer.given(upstream.Tools, s)
+		}
+		return upstream.Tools.Result(s.listed()), nil
+	case upstream.Prompts.Method:
+		return r.list(ctx, upstream.Prompts), nil
+	case upstream.Resources.Method:
+		return r.list(ctx, upstream.Resources), nil
+	case upstream.Templates.Method:
+		return r.list(ctx, upstream.Templates), nil
+	case "prompts/get":
+		return r.getPrompt(ctx, request)
+	case "resources/read":
+		return r.readResource(ctx, request)
+	case "completion/complete":
+		return r.complete(ctx, request)
+	}
+	return nil, frontend.NoSuchMethod(request)
+}
+
+func (r *router) Listen(changed func(method string)) (stop func()) {
+	return r.announcer.listen(changed, r.current)
+}

@@ -1,0 +1,76 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"mcpctl/internal/catalog"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/search"
+	"mcpctl/pkg/resolve"
+)
+
+// snapshot is a plan applied to its servers' lists at one moment. What only
+// some requests need is worked out at the first of them.
+type snapshot struct {
+	plan     *resolve.Plan
+	naming   resolve.Naming
+	members  []*member
+	byID     map[string]*member
+	entries  map[*member]*catalog.Entry
+	toolset  resolve.Toolset
+	tools    map[string]*resolve.PlannedTool // by exposed name
+	builtins map[string]Builtin
+
+	listed func() json.RawMessage
+	index  func() *search.Tools
+}
+
+func newSnapshot(plan *resolve.Plan, members []*member, options Options) *snapshot {
+	s := &snapshot{
+		plan: plan, naming: options.Naming, members: members,
+		byID: map[string]*member{}, entries: map[*member]*catalog.Entry{}, builtins: map[string]Builtin{},
+	}
+	lists := map[string][]resolve.Tool{}
+	for _, m := range members {
+		if s.byID[m.server.ID], s.entries[m] = m, m.link.Entry(); s.entries[m] != nil {
+			lists[m.server.ID] = s.entries[m].Tools
+		}
+	}
+	s.toolset = plan.Tools(lists, options.Naming)
+	s.tools = make(map[string]*resolve.PlannedTool, len(s.toolset.Tools))
+	for _, tool := range s.toolset.Tools {
+		// A skipped repeat of a name must not hide the first.
+		if name := cmp.Or(tool.Exposed, tool.Name); tool.Exposed != "" || options.Naming.Own && s.tools[name] == nil {
+			s.tools[name] = tool
+		}
+	}
+	builtins := ActiveBuiltins(s.toolset, options.Builtins)
+	planned := PlanBuiltins(builtins, options.Naming)
+	for i, tool := range planned {
+		s.builtins[tool.Exposed] = builtins[i]
+	}
+
+	s.listed = sync.OnceValue(func() json.RawMessage {
+		definitions := make([]json.RawMessage, 0, len(s.toolset.Tools))
+		for _, tool := range slices.Concat(s.toolset.Tools, planned) {
+			if tool.State == resolve.ToolActive {
+				definitions = append(definitions, renamed(tool.Raw, "name", tool.Exposed))
+			}
+		}
+		return rawjson.Array(definitions)
+	})
+	s.index = sync.OnceValue(func() *search.Tools { return search.NewTools(s.toolset.Tools) })
+	return s
+}
+
+// renamed changes one text member of an object, and no other byte.
+func renamed(object json.RawMessage, key, name string) json.RawMessage {
+	old := rawjson.Get(object, key)
+	if old.Str == name {
+		return object
+	}
+	return slices.Concat(object[:old.Index], rawjson.String(name), object[old.Index+len(old.Raw):])
+}

@@ -1,0 +1,165 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"mcpctl/internal/catalog"
+	"mcpctl/internal/health"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+const (
+	firstBackoff   = 250 * time.Millisecond
+	longestBackoff = 16 * time.Second
+	// A call waits out a back-off up to this, and fails at once before a longer one.
+	longestWait = time.Second
+	// After a failed call, a server has this long to show that it still answers.
+	livenessLimit = time.Second
+)
+
+// Handlers are the parts of a connection's options that its link supplies.
+type Handlers struct {
+	OnNotification func(method string, params rawjson.Object)
+	Bystander      upstream.Caller
+}
+
+// Direct returns a Dial that runs or reaches the server from this process.
+func Direct(options func(*resolve.Launch) upstream.Options) func(context.Context, *resolve.Launch, Handlers) (*upstream.Conn, error) {
+	return func(ctx context.Context, launch *resolve.Launch, handlers Handlers) (*upstream.Conn, error) {
+		own := options(launch)
+		own.OnNotification, own.Bystander = handlers.OnNotification, handlers.Bystander
+		ctx, cancel := upstream.WithLimit(ctx, upstream.StartLimit(launch, own.Known))
+		defer cancel()
+		return upstream.Connect(ctx, launch, own)
+	}
+}
+
+// attempt is one try at connecting, which every waiting call shares.
+type attempt struct {
+	done chan struct{}
+	conn *upstream.Conn
+	err  error
+}
+
+type backoff struct {
+	failures  int
+	retryAt   time.Time
+	lastError error
+}
+
+func (b *backoff) fail(err error) {
+	wait := min(firstBackoff<<min(b.failures, 10), longestBackoff)
+	if problem.KindOf(err) == problem.Unmet {
+		wait = min(wait, longestWait) // so that a login takes effect at once
+	}
+	b.failures, b.retryAt, b.lastError = b.failures+1, time.Now().Add(wait), err
+}
+
+var errStopped = errors.New("the server was stopped")
+
+func (l *Link) connect() {
+	l.mu.Lock()
+	attempt, launch, old, retryAt := l.attempt, l.launch, l.conn, l.retryAt
+	l.mu.Unlock()
+
+	if attempt.conn = old; old == nil || !l.answers(old) {
+		if old != nil {
+			old.Close()
+		}
+		select {
+		case <-time.After(time.Until(retryAt)):
+			attempt.conn, attempt.err = l.open(launch)
+		case <-l.life.Done():
+		}
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer close(attempt.done)
+	l.attempt, l.conn, l.suspect = nil, attempt.conn, false
+	switch {
+	case l.life.Err() != nil:
+		l.disconnect()
+		attempt.conn, attempt.err = nil, errStopped
+	case attempt.err != nil:
+		l.fail(attempt.err)
+	default:
+		l.failures, l.lastUsed = 0, time.Now()
+		l.armIdleTimer()
+	}
+}
+
+// answers tells a server that was slow with one call from one that hangs.
+func (l *Link) answers(conn *upstream.Conn) bool {
+	request := upstream.Request{Method: "ping", Timeout: livenessLimit}
+	if conn.Info().Modern() {
+		request.Method = "server/discover"
+	}
+	_, err := conn.Call(l.life, request)
+	_, failed := errors.AsType[*upstream.Failure](err)
+	return !failed && conn.Err() == nil
+}
+
+func (l *Link) open(launch *resolve.Launch) (*upstream.Conn, error) {
+	changed := make(chan struct{}, 1)
+	conn, err := l.backend.Dial(l.life, launch, Handlers{
+		Bystander:      l.backend.Bystander,
+		OnNotification: func(method string, params rawjson.Object) { l.notified(method, params, changed) },
+	})
+	if err == nil {
+		// Before the lists, so that no change falls between the two.
+		ctx, cancel := upstream.WithLimit(l.life, upstream.StartLimit(launch, conn.Info()))
+		defer cancel()
+		_ = l.syncSubscriptions(ctx, conn) // a subscription that fails again costs only its updates
+		if err = l.refresh(conn); err != nil {
+			conn.Close()
+		}
+	}
+	if err != nil {
+		if result := (health.Result{ID: launch.ID}); l.backend.Record != nil && l.life.Err() == nil {
+			result.Fail(err)
+			l.backend.Record(launch, result)
+		}
+		return nil, err
+	}
+	go l.follow(conn, changed)
+	return conn, nil
+}
+
+// follow fetches the lists again whenever the server says that they changed.
+func (l *Link) follow(conn *upstream.Conn, changed <-chan struct{}) {
+	for {
+		select {
+		case <-changed:
+			_ = l.refresh(conn) // the last lists stand
+			time.Sleep(50 * time.Millisecond)
+		case <-conn.Done():
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			if failure, failed := errors.AsType[*upstream.Failure](conn.Err()); failed && l.conn == conn {
+				l.lastError = failure
+			}
+			return
+		}
+	}
+}
+
+func (l *Link) refresh(conn *upstream.Conn) error {
+	launch := l.Launch()
+	ctx, cancel := upstream.WithLimit(l.life, upstream.StartLimit(launch, conn.Info()))
+	defer cancel()
+	entry, err := catalog.Fetch(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if l.backend.Record != nil {
+		l.backend.Record(launch, health.Result{ID: launch.ID, Status: resolve.Connected, Entry: entry})
+	}
+	l.setEntry(entry)
+	return nil
+}

@@ -1,0 +1,260 @@
+// Package link keeps one server within reach: it starts it at first use,
+// reconnects with back-off, stops it when idle, and keeps its lists current.
+// The gateway, the daemon and the shell bridge all call servers through it.
+package link
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"mcpctl/internal/catalog"
+	"mcpctl/internal/health"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/resolve"
+)
+
+// Backend is what a link needs from its surroundings. Only Dial is required.
+type Backend struct {
+	// Dial connects, with the link's handlers added to its own options.
+	Dial func(ctx context.Context, launch *resolve.Launch, handlers Handlers) (*upstream.Conn, error)
+	// Cached returns the lists from an earlier connection, or nil.
+	Cached func(*resolve.Launch) *catalog.Entry
+	// Record gets the outcome of each connection, and each new list.
+	Record func(*resolve.Launch, health.Result)
+	// Log gets a line for each call.
+	Log func(id, kind, text string)
+	// Grace is added to the time limit of each call.
+	Grace time.Duration
+	// Bystander gets what the server sends outside any call.
+	Bystander upstream.Caller
+}
+
+// Link is safe for concurrent use.
+type Link struct {
+	backend Backend
+	life    context.Context
+	end     context.CancelFunc
+	closing sync.WaitGroup
+
+	mu      sync.Mutex
+	launch  *resolve.Launch
+	entry   *catalog.Entry
+	conn    *upstream.Conn
+	attempt *attempt
+	// suspect is set after a failed call, until the server has shown that it lives.
+	suspect bool
+	backoff
+	users    int
+	lastUsed time.Time
+	idle     *time.Timer
+	retired  bool
+
+	watchers
+}
+
+// New returns a link that has started nothing.
+func New(launch *resolve.Launch, backend Backend) *Link {
+	l := &Link{backend: backend, launch: launch}
+	l.life, l.end = context.WithCancel(context.Background())
+	if backend.Cached != nil {
+		l.entry = backend.Cached(launch)
+	}
+	return l
+}
+
+// Launch is the server's definition.
+func (l *Link) Launch() *resolve.Launch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.launch
+}
+
+// Update takes a definition that differs only in what needs no restart, such
+// as time limits.
+func (l *Link) Update(launch *resolve.Launch) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.launch = launch
+	l.armIdleTimer()
+}
+
+// Entry is what the server offers, or nil if that is not known yet.
+func (l *Link) Entry() *catalog.Entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.entry
+}
+
+// State is a link at one moment.
+type State struct {
+	Status    resolve.Status
+	PID       int
+	LastError string
+	LastUsed  time.Time
+}
+
+// State describes the link.
+func (l *Link) State() State {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	state := State{Status: resolve.Idle, LastUsed: l.lastUsed}
+	if l.lastError != nil {
+		state.LastError = l.lastError.Error()
+	}
+	switch failure, failed := errors.AsType[*upstream.Failure](l.lastError); {
+	case l.attempt != nil:
+		state.Status = resolve.Connecting
+	case l.live() != nil:
+		state.Status, state.PID = resolve.Connected, l.conn.PID()
+	case failed && l.failures > 0:
+		state.Status = failure.Status
+	}
+	return state
+}
+
+func (l *Link) live() *upstream.Conn {
+	if l.conn == nil || l.conn.Err() != nil {
+		return nil
+	}
+	return l.conn
+}
+
+// Ready connects if need be. Once it returns nil, Entry is the live server's.
+func (l *Link) Ready(ctx context.Context) error {
+	_, release, err := l.acquire(ctx)
+	release()
+	return err
+}
+
+// IsReady reports whether Ready would return at once.
+func (l *Link) IsReady() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.live() != nil && !l.suspect
+}
+
+// Call makes one request, which has its Timeout set. It is sent once, whatever happens to it.
+func (l *Link) Call(ctx context.Context, request upstream.Request) (json.RawMessage, error) {
+	conn, release, err := l.acquire(ctx)
+	defer release()
+	if err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	request.Timeout += l.backend.Grace
+	result, err := conn.Call(ctx, request)
+	if err = FromWire(err); err != nil {
+		l.noteFailure(conn, err)
+	}
+	if l.backend.Log != nil && request.Method == "tools/call" {
+		l.backend.Log(l.Launch().ID, "call", describeCall(request, time.Since(started), result, err))
+	}
+	return result, err
+}
+
+func (l *Link) noteFailure(conn *upstream.Conn, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, failed := errors.AsType[*upstream.Failure](err); failed && l.conn == conn {
+		l.suspect, l.lastError = true, err
+	}
+}
+
+// acquire returns a live connection, which stays open until release.
+func (l *Link) acquire(ctx context.Context) (conn *upstream.Conn, release func(), err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.users++
+	// With other calls in flight, a server that is only busy must not be restarted.
+	if conn = l.live(); conn != nil && l.attempt == nil && (!l.suspect || l.users > 1) {
+		return conn, l.release, nil
+	}
+	if l.attempt == nil {
+		if wait := time.Until(l.retryAt); wait > longestWait {
+			return nil, l.release, fmt.Errorf("%w (the next attempt is in %s)", l.lastError, wait.Round(time.Second))
+		}
+		l.attempt = &attempt{done: make(chan struct{})}
+		l.closing.Go(l.connect)
+	}
+	attempt := l.attempt
+	l.mu.Unlock()
+	defer l.mu.Lock()
+	select {
+	case <-attempt.done:
+		return attempt.conn, l.release, attempt.err
+	case <-ctx.Done():
+		return nil, l.release, ctx.Err()
+	}
+}
+
+func (l *Link) release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.users--
+	l.lastUsed = time.Now()
+	if l.users == 0 && l.retired {
+		l.stop()
+	}
+	l.armIdleTimer()
+}
+
+func (l *Link) armIdleTimer() {
+	if l.idle != nil {
+		l.idle.Stop()
+	}
+	if limit := l.launch.IdleTimeout; limit > 0 && l.users == 0 && l.conn != nil {
+		l.idle = time.AfterFunc(limit, func() {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			if l.users == 0 && l.attempt == nil && len(l.subscribers) == 0 && time.Since(l.lastUsed) >= limit {
+				l.disconnect()
+			}
+		})
+	}
+}
+
+func (l *Link) disconnect() {
+	if l.conn != nil {
+		l.closing.Go(l.conn.Close)
+		l.conn, l.suspect = nil, false
+	}
+}
+
+func (l *Link) stop() {
+	l.end()
+	l.disconnect()
+}
+
+// Restart stops the server, calls in flight or not, and starts it again.
+func (l *Link) Restart(ctx context.Context) error {
+	l.mu.Lock()
+	conn := l.conn
+	l.conn, l.suspect, l.backoff = nil, false, backoff{}
+	l.mu.Unlock()
+	if conn != nil {
+		conn.Close()
+	}
+	return l.Ready(ctx)
+}
+
+// Retire stops the server for good, once its calls in flight have finished.
+func (l *Link) Retire() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.retired = true; l.users == 0 {
+		l.stop()
+	}
+}
+
+// Close stops the server now, and returns when its processes are gone.
+func (l *Link) Close() {
+	l.mu.Lock()
+	l.retired = true
+	l.stop()
+	l.mu.Unlock()
+	l.closing.Wait()
+}

@@ -1,0 +1,70 @@
+package link
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"time"
+
+	"mcpctl/internal/jsonrpc"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/redact"
+	"mcpctl/internal/upstream"
+	"mcpctl/pkg/problem"
+)
+
+// IsToolError reports whether a tool's result says that it failed.
+func IsToolError(result json.RawMessage) bool {
+	return bytes.Contains(result, []byte(`"isError"`)) && rawjson.Get(result, "isError").Bool()
+}
+
+// describeCall words a call for the log, without its arguments or its result.
+func describeCall(request upstream.Request, took time.Duration, result json.RawMessage, err error) string {
+	outcome := "ok"
+	switch failure, failed := errors.AsType[*upstream.Failure](err); {
+	case failed:
+		outcome = failure.Cause
+	case errors.Is(err, context.Canceled):
+		outcome = "cancelled"
+	case err != nil:
+		outcome = "error " + strconv.Itoa(jsonrpc.CodeOf(err))
+	case IsToolError(result):
+		outcome = "tool error"
+	}
+	return redact.Line(request.Params.Text("name")) + " " + took.Round(10*time.Microsecond).String() + " " + outcome
+}
+
+const failureMember = "mcpctl/failure"
+
+// ToWire makes a failure a JSON-RPC error that says what to do, and from which
+// FromWire gets it back on the other side of the daemon's socket.
+func ToWire(err error) error {
+	failure, failed := errors.AsType[*upstream.Failure](err)
+	if !failed {
+		return err
+	}
+	whole := *failure
+	whole.Message = err.Error()
+	return jsonrpc.NewError(jsonrpc.InternalError, "%s", Explain(err)).With("data", map[string]upstream.Failure{failureMember: whole})
+}
+
+// FromWire undoes ToWire.
+func FromWire(err error) error {
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		var failure upstream.Failure
+		if json.Unmarshal(rawjson.ParseObject(rpcErr.Raw).Object("data").Get(failureMember), &failure) == nil && failure.Status.Kind() != 0 {
+			return &failure
+		}
+	}
+	return err
+}
+
+// Explain words an error together with its next step.
+func Explain(err error) string {
+	if hint := problem.HintOf(err); hint != "" {
+		return err.Error() + "\nWhat to do: " + hint
+	}
+	return err.Error()
+}

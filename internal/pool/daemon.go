@@ -1,0 +1,192 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/process"
+	"mcpctl/pkg/config"
+)
+
+const (
+	readyLine = "ready\n"
+	// IdleVariable replaces the time after which an unused server, and then the
+	// daemon, leaves.
+	IdleVariable     = "MCPCTL_DAEMON_IDLE"
+	defaultIdleLimit = 30 * time.Minute
+)
+
+type daemon struct {
+	app       *app.App
+	address   string
+	since     time.Time
+	idleLimit time.Duration
+	life      context.Context
+	end       context.CancelFunc
+	// release gives up the socket, for good.
+	release func()
+	// gone is closed once the servers have ended.
+	gone     chan struct{}
+	stoppers sync.WaitGroup
+
+	mu       sync.Mutex
+	servers  map[string]*shared
+	clients  int
+	lastUsed time.Time
+	retired  bool
+}
+
+// Run is the daemon. It closes news after writing there that it listens, or
+// why it does not, and returns when it is idle, stopped, or ctx ends.
+func Run(ctx context.Context, a *app.App, news io.WriteCloser) error {
+	d := &daemon{app: a, since: time.Now(), lastUsed: time.Now(), idleLimit: defaultIdleLimit, servers: map[string]*shared{}, gone: make(chan struct{})}
+	if limit, err := config.ParseDuration(a.Getenv(IdleVariable)); err == nil {
+		d.idleLimit = limit
+	}
+	d.life, d.end = context.WithCancel(ctx)
+	defer d.end()
+	listener, err := d.claim()
+	if err != nil {
+		_, _ = fmt.Fprintln(news, err)
+		return err
+	}
+	_, _ = io.WriteString(news, readyLine)
+	_ = news.Close()
+
+	go d.accept(listener)
+	d.watchIdleness()
+	_ = listener.Close()
+	d.closeServers()
+	a.Close()
+	d.release()
+	close(d.gone)
+	d.stoppers.Wait()
+	return nil
+}
+
+// claim takes the owner lock, which a predecessor may be about to give up, and listens.
+func (d *daemon) claim() (listener net.Listener, err error) {
+	paths := d.app.Paths
+	if err := os.MkdirAll(daemonDir(paths), 0o700); err != nil {
+		return nil, err
+	}
+	lock := ownerLock(paths)
+	ctx, cancel := context.WithTimeout(d.life, 5*time.Second)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("another daemon holds %s: %w", lock.Path(), err)
+	}
+	// On a full disk it runs without; only killing it when it hangs needs the file.
+	_ = os.WriteFile(pidPath(paths), []byte(strconv.Itoa(os.Getpid())), 0o600)
+	if d.address, err = socketAddress(paths, true); err == nil {
+		listener, err = listen(d.address)
+	}
+	if err != nil {
+		_ = lock.Close()
+		return nil, err
+	}
+	d.release = sync.OnceFunc(func() {
+		_ = listener.Close()
+		removeTraces(paths)
+		_ = lock.Close()
+	})
+	return listener, nil
+}
+
+func (d *daemon) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(50 * time.Millisecond) // out of descriptors, until a client leaves
+			continue
+		}
+		go d.serve(conn)
+	}
+}
+
+// watchIdleness returns when the daemon is to leave.
+func (d *daemon) watchIdleness() {
+	for ticks := time.Tick(min(d.idleLimit/4+time.Millisecond, 5*time.Second)); ; {
+		select {
+		case <-d.life.Done():
+			return
+		case <-ticks:
+		}
+		// With its folder gone, no one can reach or stop it any more.
+		_, err := os.Stat(daemonDir(d.app.Paths))
+		d.mu.Lock()
+		for key, server := range d.servers {
+			if server.clients == 0 && time.Since(server.lastUsed) > d.idleLimit {
+				server.Retire()
+				delete(d.servers, key)
+			}
+		}
+		if d.clients == 0 && (err != nil || time.Since(d.lastUsed) > d.idleLimit) {
+			d.end()
+		}
+		d.mu.Unlock()
+	}
+}
+
+func (d *daemon) closeServers() {
+	var closing sync.WaitGroup
+	for _, server := range d.snapshot() {
+		closing.Go(server.Close)
+	}
+	closing.Wait()
+}
+
+// retire makes way for a newer daemon. Its clients keep their servers.
+func (d *daemon) retire() {
+	d.release()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.retired = true
+	for key, server := range d.servers {
+		if server.clients == 0 {
+			// Closed before the answer, so that the successor finds its ports and locks free.
+			defer server.Close()
+			delete(d.servers, key)
+		}
+	}
+}
+
+func (d *daemon) status() *Status {
+	status := &Status{Running: true, PID: os.Getpid(), Version: thisBuild().Version, Socket: d.address, Since: d.since, Servers: []ServerStatus{}}
+	memory := process.MeasureMemory()
+	status.MemoryBytes = memory.Own(status.PID)
+	for _, server := range d.snapshot() {
+		state := server.State()
+		status.Servers = append(status.Servers, ServerStatus{
+			ID: server.Launch().ID, Workspace: server.workspace, Status: state.Status, PID: state.PID,
+			Clients: server.clients, MemoryBytes: memory.Tree(state.PID), LastError: state.LastError,
+		})
+	}
+	slices.SortFunc(status.Servers, func(a, b ServerStatus) int {
+		return cmp.Or(strings.Compare(a.ID, b.ID), strings.Compare(a.Workspace, b.Workspace))
+	})
+	return status
+}
+
+func (d *daemon) snapshot() []shared {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var servers []shared
+	for _, server := range d.servers {
+		servers = append(servers, *server)
+	}
+	return servers
+}

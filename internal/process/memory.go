@@ -1,0 +1,32 @@
+package process
+
+// Memory is the resident memory of every process at one moment.
+type Memory struct {
+	bytes    map[int]int64
+	children map[int][]int
+}
+
+func (m *Memory) add(pid, parent int, bytes int64) {
+	if m.bytes == nil {
+		m.bytes, m.children = map[int]int64{}, map[int][]int{}
+	}
+	if m.bytes[pid] = bytes; pid != parent {
+		m.children[parent] = append(m.children[parent], pid)
+	}
+}
+
+// Own is one process's memory, or 0 if it is not known.
+func (m *Memory) Own(pid int) int64 { return m.bytes[pid] }
+
+// Tree is the memory of a process and its descendants. Pages that they share
+// count once for each.
+func (m *Memory) Tree(pid int) (total int64) {
+	seen := map[int]bool{0: true}
+	for queue := []int{pid}; len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; !seen[next] {
+			seen[next], total = true, total+m.bytes[next]
+			queue = append(queue, m.children[next]...)
+		}
+	}
+	return total
+}
