@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 var byteOrderMark = []byte("\ufeff")
@@ -101,9 +103,12 @@ func (p *tomlPatch) table(node *tomlNode, before, after Table) {
 }
 
 func (p *tomlPatch) replace(pair *tomlPair, before, after any) {
-	oldItems, _ := before.([]any)
+	oldItems, wasList := before.([]any)
+	if !wasList {
+		oldItems = []any{before} // the caller may read a list of one as its element
+	}
 	newItems, isList := after.([]any)
-	if !isList || len(pair.items) == 0 || len(pair.items) != len(oldItems) {
+	if !isList || pair.kind != unstable.Array || len(pair.items) != len(oldItems) {
 		p.lines.replace(pair.value, TOMLValue(after))
 		return
 	}
@@ -148,8 +153,9 @@ func (p *tomlPatch) remove(node *tomlNode) {
 	case pair != nil:
 		p.lines.remove(p.src.linesBesideComment(pair.whole))
 		return
-	case node.header != nil:
-		section := *node.header
+	}
+	for _, header := range node.headers {
+		section := *header
 		if above := p.src.lineStart(max(section.start-1, 0)); len(bytes.TrimSpace(p.src[above:section.start])) == 0 {
 			section.start = above
 		}

@@ -16,6 +16,8 @@ type tomlNode struct {
 
 	pair   *tomlPair // set if written as key = value
 	header *span     // set if written as [key]: the header's line to its last pair's
+	// headers has more than that one if the key is written as [[key]].
+	headers []*span
 	// pairs are those that stand directly under the header, in the inline
 	// table, or at the top of the file; for a dotted table, those that name it.
 	pairs []*tomlPair
@@ -105,6 +107,7 @@ func indexTOML(src source) (*tomlNode, error) {
 				section, at = section.child(keys.Node()), int(keys.Node().Raw.Offset)
 			}
 			section.header = &span{start: src.lineStart(at)}
+			section.headers = append(section.headers, section.header)
 			end = src.lineEnd(at)
 		}
 		if section != root {

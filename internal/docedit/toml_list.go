@@ -21,7 +21,9 @@ func (l *listEdit) apply(src source, newline string, out *splices) {
 			lastKept = i
 		}
 	}
-	if lastKept < 0 {
+	closing := l.whole.end - 1
+	closesAlone := len(bytes.TrimSpace(src[max(src.lineStart(closing), l.whole.start):closing])) == 0
+	if lastKept < 0 && !closesAlone {
 		text := l.open + strings.Join(l.added, ", ") + l.close
 		if len(l.added) == 0 {
 			text = strings.ReplaceAll(text, " ", "")
@@ -35,6 +37,12 @@ func (l *listEdit) apply(src source, newline string, out *splices) {
 		}
 	}
 
+	if lastKept < 0 {
+		for _, text := range l.added {
+			out.insert(src.lineStart(closing), src.indent(closing)+"  "+text+","+newline)
+		}
+		return
+	}
 	last := l.items[lastKept]
 	comma := commaAfter(src, last.end)
 	endsWithComma := commaAfter(src, l.items[len(l.items)-1].end) >= 0

@@ -5,12 +5,15 @@ import (
 	"strings"
 )
 
+// With this before a %, an empty substring of %cd% follows it, so no %NAME% can form.
+const inertPercent = `%%cd:~,`
+
 // BatchCommandLine returns the arguments with which cmd.exe runs a batch file,
 // such as npx.cmd. cmd.exe parses them before the program does, so each is
 // quoted, with the characters that stay live inside quotes made inert.
 func BatchCommandLine(path string, args []string) (string, error) {
 	var line strings.Builder
-	line.WriteString(`/e:ON /v:OFF /d /c ""` + path + `"`)
+	line.WriteString(`/e:ON /v:OFF /d /c ""` + strings.ReplaceAll(path, "%", inertPercent+"%") + `"`)
 	for _, arg := range args {
 		if strings.ContainsAny(arg, "\r\n") {
 			return "", errors.New("a batch file cannot be given an argument with a line break")
@@ -23,8 +26,7 @@ func BatchCommandLine(path string, args []string) (string, error) {
 				// Doubled, so that cmd.exe stays inside the quotes.
 				line.WriteString(strings.Repeat(`\`, backslashes) + `"`)
 			case '%':
-				// An empty substring of %cd% follows, so no %NAME% can form.
-				line.WriteString(`%%cd:~,`)
+				line.WriteString(inertPercent)
 			}
 			line.WriteRune(r)
 			if backslashes++; r != '\\' {

@@ -1,5 +1,5 @@
 // Package shellwords splits a pasted command line into arguments, and joins
-// arguments for display. Unlike a shell it expands nothing, keeps the
+// arguments for display. Unlike a shell it fills in nothing, keeps the
 // backslashes of Windows paths, and refuses what only a shell could do.
 package shellwords
 
@@ -16,9 +16,10 @@ var (
 	operators     = []string{"|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "2>&1"}
 )
 
-// Split returns the words of line. A reference such as ${VAR:-a b} stays whole.
+// Split returns the words of line. A reference such as ${VAR:-a b} stays whole,
+// and a $NAME that a shell would expand becomes the reference ${NAME}.
 func Split(line string) ([]string, error) {
-	text := []rune(line)
+	text := []rune(strings.TrimPrefix(line, "$ ")) // a README's prompt
 	var words []string
 	for i := 0; i < len(text); {
 		if skip := continuation(text[i:]); skip > 0 || unicode.IsSpace(text[i]) {
@@ -68,6 +69,13 @@ func readWord(text []rune, start int) (word string, end int, err error) {
 		case r == '\\' && closing != '\'' && escapes(next, closing, out.String()):
 			out.WriteRune(next)
 			i++
+		case r == '$' && next == '(' && closing != '\'':
+			return "", 0, problem.Invalidf("the command line has a $(…) at character %d, and no shell runs it", i+1).
+				WithHint("write its result instead; ${PROJECT_ROOT} is the project's folder")
+		case r == '$' && closing != '\'' && closing != '’' && (i == start || text[i-1] != '$') && variableAt(text[i+1:]) != "":
+			name := variableAt(text[i+1:])
+			out.WriteString("${" + name + "}")
+			i += len(name)
 		case closing != 0 && r == closing:
 			closing = 0
 		case closing != 0:
@@ -92,15 +100,28 @@ func readWord(text []rune, start int) (word string, end int, err error) {
 	return out.String(), i, nil
 }
 
+// variableAt returns the upper-case name that text starts with. Any other word
+// is likelier part of a password or a Windows path.
+func variableAt(text []rune) string {
+	end := 0
+	for end < len(text) && ('A' <= text[end] && text[end] <= 'Z' || text[end] == '_' || end > 0 && '0' <= text[end] && text[end] <= '9') {
+		end++
+	}
+	if end < len(text) && unicode.IsLetter(text[end]) {
+		return ""
+	}
+	return string(text[:end])
+}
+
 // escapes reports whether a backslash protects next, or is part of a Windows path.
 func escapes(next, closing rune, word string) bool {
 	if strings.Contains(word, `:\`) || len(word) == 2 && word[1] == ':' {
-		return false
+		return next == '\'' && closing == 0
 	}
 	if closing != 0 {
-		return next == '"' || next == '\\' && word != ""
+		return next == '"' || next == '$' || next == '\\' && word != ""
 	}
-	return strings.ContainsRune(` "'&()`, next)
+	return strings.ContainsRune(` "'&()$`, next)
 }
 
 // Join writes words as a POSIX shell would read them back.

@@ -28,6 +28,7 @@ func (s *Server) ReplaceCredentials(replace func(Credential) string) *Server {
 		finder := credentialFinder{field: field, replace: replace}
 		if field.Key == "args" && field.Index > 0 {
 			finder.previous = s.Args[field.Index-1]
+			finder.beforePrevious = s.Args[max(field.Index-2, 0)]
 		}
 		if out := finder.rewrite(template); finder.found {
 			return out
@@ -59,10 +60,12 @@ func (s *Server) Masked() *Server {
 // credentialFinder searches one field. It works on the text with a marker in
 // place of each reference, so that references are never taken for credentials.
 type credentialFinder struct {
-	field    Field
-	previous string // the argument before this one
-	replace  func(Credential) string
-	found    bool
+	field Field
+	// The two arguments before this one.
+	previous, beforePrevious string
+
+	replace func(Credential) string
+	found   bool
 }
 
 const referenceMarker = "\x00"
@@ -100,12 +103,52 @@ func (f *credentialFinder) inField(text string) string {
 	switch f.field.Key {
 	case "env", "headers", "oauth":
 		return f.named(f.field.Name, text)
-	case "args":
-		return f.inArgument(text)
+	case "command", "args":
+		if f.isScript(text) {
+			return f.inScript(text)
+		} else if f.field.Key == "args" {
+			return f.inArgument(text)
+		}
 	case "url":
 		return f.inURL(text)
 	}
 	return Escape(text)
+}
+
+// isScript recognises a whole command line in one field.
+func (f *credentialFinder) isScript(text string) bool {
+	return strings.Contains(text, " ") && (f.field.Key == "command" ||
+		!strings.HasPrefix(text, "{") && slices.Contains([]string{"-c", "-lc", "-ic", "-lic", "/c", "-command"}, strings.ToLower(f.previous)))
+}
+
+// inScript searches each word of a command line, and keeps what is between them.
+func (f *credentialFinder) inScript(text string) string {
+	var out strings.Builder
+	for text != "" {
+		stops := " \t\n;'\""
+		if quote := text[:1]; quote == "'" || quote == `"` {
+			out.WriteString(quote)
+			text, stops = text[1:], quote
+		}
+		end := strings.IndexAny(text, stops)
+		if end < 0 {
+			end = len(text)
+		}
+		word := text[:end]
+		if name, assigned := strings.CutSuffix(f.previous, "="); assigned && len(stops) == 1 {
+			out.WriteString(f.named(name, word)) // NAME="value"
+		} else if word != "" {
+			out.WriteString(f.inArgument(word))
+		}
+		if word != "" {
+			f.previous, f.beforePrevious = word, f.previous
+		}
+		if text = text[end:]; text != "" && (len(stops) == 1 || text[0] != '\'' && text[0] != '"') {
+			out.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	return out.String()
 }
 
 func (f *credentialFinder) inArgument(text string) string {
@@ -121,7 +164,8 @@ func (f *credentialFinder) inArgument(text string) string {
 		trimmed := strings.TrimLeft(value, " ")
 		return text[:len(text)-len(trimmed)] + f.named(name, trimmed)
 	}
-	if strings.HasPrefix(f.previous, "-") && only(f.previous, isLabelCharacter) && !strings.HasPrefix(text, "-") {
+	isNamed := strings.HasPrefix(f.previous, "-") || f.beforePrevious == "--headers" // --headers NAME VALUE
+	if isNamed && only(f.previous, isLabelCharacter) && !strings.HasPrefix(text, "-") {
 		return f.named(f.previous, text)
 	}
 	return f.named("", text)
@@ -130,17 +174,16 @@ func (f *credentialFinder) inArgument(text string) string {
 // named searches a value that goes by a name, which may be empty.
 func (f *credentialFinder) named(name, value string) string {
 	scheme, rest, _ := strings.Cut(value, " ")
-	if rest != "" && slices.Contains([]string{"bearer", "basic", "token", "bot", "apikey"}, strings.ToLower(scheme)) &&
-		(IsCredentialName(name) || scheme == "Bearer") {
+	if rest != "" && isScheme(scheme) && (IsCredentialName(name) || scheme == "Bearer") {
 		return scheme + " " + f.take(name, rest)
 	}
 	switch {
-	case isURL(value) && !hasWord(name, "webhook", "dsn"):
+	case isURL(value) && !hasWord(name, "webhook", "dsn") && !(strings.Contains(value, ";") && holdsPassword(value)):
 		return f.inURL(value)
 	case strings.HasPrefix(value, "{") && strings.Contains(value, `":`):
 		return f.inJSON(name, value)
 	case IsCredentialName(name) && couldBeCredential(name, value), hasCredentialShape(value), holdsPassword(value),
-		IsPlaceholder(value) && (f.field.Key != "args" || mentionsCredential(value)):
+		f.field.Key != "args" && standsIn(value), IsPlaceholder(value) && mentionsCredential(value):
 		return f.take(name, value)
 	}
 	return Escape(value)
@@ -190,7 +233,7 @@ func (f *credentialFinder) inURL(text string) string {
 		if i > 0 {
 			out.WriteString("/")
 		}
-		if i > 0 && (looksRandom(segment) || hasCredentialShape(segment) || IsPlaceholder(segment)) {
+		if i > 0 && (looksRandom(segment) || hasCredentialShape(segment) || standsIn(segment) || IsPlaceholder(segment) && mentionsCredential(segment)) {
 			out.WriteString(f.take("key", segment))
 		} else {
 			out.WriteString(Escape(segment))
@@ -211,7 +254,7 @@ func (f *credentialFinder) inURL(text string) string {
 }
 
 func (f *credentialFinder) take(label, value string) string {
-	if value == "" || strings.Contains(value, referenceMarker) {
+	if value == "" || strings.Contains(value, referenceMarker) || isShellVariable(value) {
 		return Escape(value)
 	}
 	f.found = true
@@ -224,4 +267,17 @@ func isLabelCharacter(r rune) bool { return isAlphanumeric(r) || strings.Contain
 func isURL(text string) bool {
 	scheme, _, ok := strings.Cut(text, "://")
 	return ok && only(scheme, func(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune("+-:", r) })
+}
+
+func isScheme(word string) bool {
+	return slices.Contains([]string{"bearer", "basic", "token", "bot", "apikey"}, strings.ToLower(word))
+}
+
+// isShellVariable is true of $NAME and %NAME%, which a shell further on fills in.
+func isShellVariable(text string) bool {
+	name, ok := strings.CutPrefix(text, "$")
+	if !ok && len(text) > 2 && text[0] == '%' && text[len(text)-1] == '%' {
+		name, ok = text[1:len(text)-1], true
+	}
+	return ok && mentionsCredential(name) && only(name, func(r rune) bool { return isUpper(r) || isDigit(r) || r == '_' })
 }

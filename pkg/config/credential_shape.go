@@ -8,7 +8,7 @@ import (
 
 var credentialWords = []string{
 	"token", "secret", "password", "passwd", "pass", "pwd", "passphrase", "key", "apikey", "pat", "auth",
-	"authorization", "bearer", "credential", "credentials", "cookie", "jwt", "signature", "sig", "dsn", "webhook",
+	"authorization", "bearer", "secrets", "apikeys", "credential", "credentials", "cookie", "jwt", "signature", "sig", "dsn", "webhook",
 }
 
 // A name that ends in one of these says something about a credential without
@@ -64,7 +64,10 @@ func IsCredentialName(name string) bool {
 		return false
 	}
 	for i, word := range parts {
-		if isCredentialWord(word) && (i == 0 || !slices.Contains(harmlessQualifiers, parts[i-1])) {
+		if word == "pass" && i < len(parts)-1 {
+			continue // the verb, as in --pass-environment
+		}
+		if (isCredentialWord(word) || word == "keys" && i > 0 && parts[i-1] == "api") && (i == 0 || !slices.Contains(harmlessQualifiers, parts[i-1])) {
 			return true
 		}
 	}
@@ -77,13 +80,14 @@ func couldBeCredential(name, value string) bool {
 	switch {
 	case slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "oauth", "basic", "bearer"}, lower):
 		return false
-	case hasWord(name, "password", "passwd", "passphrase", "pass", "pwd"):
+	case hasWord(name, "passwd", "passphrase", "pass", "pwd"), strings.HasSuffix(strings.ToLower(name), "password"):
 		return true
 	}
+	isSetting := len(value) < 6 && only(value, isDigit)
 	isPath := strings.HasPrefix(value, "/") && !looksRandom(strings.ReplaceAll(value, "/", "")) ||
 		strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") ||
 		strings.Index(value, `:\`) == 1 || strings.HasSuffix(lower, ".json") || strings.HasSuffix(lower, ".pem")
-	return !isPath
+	return !isSetting && !isPath
 }
 
 // hasCredentialShape recognises the credentials that well-known services issue.
@@ -119,8 +123,16 @@ func looksRandom(value string) bool {
 
 func mentionsCredential(text string) bool { return slices.ContainsFunc(words(text), isCredentialWord) }
 
-// IsPlaceholder reports whether value is a README's stand-in, such as
-// <YOUR_TOKEN>, your-api-key-here or ghp_xxxxxxxx.
+// standsIn is true of what is a placeholder under any name. "todo" and "***"
+// are placeholders only for a credential.
+func standsIn(value string) bool {
+	inner := strings.Trim(value, "<>")
+	isMarkup := len(inner) < 3 && inner != "id" || strings.Contains(inner, "|") || strings.Trim(inner, "/") != inner && strings.Count(inner, "/") == 1
+	return IsPlaceholder(value) && (value[0] == '<' && !isMarkup || strings.HasSuffix(strings.ToLower(value), "xxxxxx"))
+}
+
+// IsPlaceholder reports whether a credential's value is a README's stand-in,
+// such as <YOUR_TOKEN>, your-api-key-here or ghp_xxxxxxxx.
 func IsPlaceholder(value string) bool {
 	if len(value) < 3 || len(value) > 80 {
 		return false
@@ -141,6 +153,6 @@ func IsPlaceholder(value string) bool {
 	if len(parts) == 0 || strings.ContainsFunc(value, func(r rune) bool { return isDigit(r) || strings.ContainsRune("/.:@", r) }) {
 		return false
 	}
-	return slices.Contains([]string{"replaceme", "placeholder", "todo"}, strings.Join(parts, "")) ||
+	return slices.Contains([]string{"replaceme", "placeholder", "todo", "yourtoken", "yourapikey"}, strings.Join(parts, "")) ||
 		mentionsCredential(value) && (hasWord(value, "your", "insert", "paste", "enter", "replace") || parts[len(parts)-1] == "here")
 }

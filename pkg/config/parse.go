@@ -31,8 +31,8 @@ func parse(name string, data []byte, validate func(*File) error) (*File, error) 
 	if err != nil {
 		return nil, problem.Invalidf("%s: %w", name, err).WithHint("save the file as UTF-8")
 	}
-	var document map[string]any
-	if err := toml.Unmarshal(text, &document); err != nil {
+	document, err := docedit.DecodeTOML(text)
+	if err != nil {
 		return nil, SyntaxError(name, text, err)
 	}
 	file := &File{}
@@ -50,6 +50,12 @@ func parse(name string, data []byte, validate func(*File) error) (*File, error) 
 // and, for the usual slips, the mend.
 func SyntaxError(name string, text []byte, err error) error {
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	if strings.Contains(cause, "nested more than the maximum") {
+		err = fmt.Errorf("a value is %w", docedit.ErrTooDeep) // the parser names its own, higher limit
+	}
+	if errors.Is(err, docedit.ErrTooDeep) {
+		return problem.Invalidf("%s: %w", name, err).WithHint("check that it is the right file")
+	}
 	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return problem.Invalidf("%s: not valid TOML: %s", name, cause).WithHint("mend the file, then try again")

@@ -52,6 +52,17 @@ func (rules Rules) Match(tool string) (key string, ok bool) {
 	return key, ok
 }
 
+// Patterns returns the rules whose keys are patterns.
+func (rules Rules) Patterns() Rules {
+	var patterns Rules
+	for key, rule := range rules {
+		if IsPattern(key) {
+			patterns = merged(patterns, Rules{key: rule})
+		}
+	}
+	return patterns
+}
+
 // IsPattern reports whether name holds * (any text) or ? (one character).
 func IsPattern(name string) bool { return strings.ContainsAny(name, "*?") }
 

@@ -3,13 +3,13 @@ package config
 import (
 	"cmp"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"mcpctl/internal/textfile"
 	"mcpctl/pkg/problem"
 )
 
@@ -75,8 +75,8 @@ func (s *Server) Validate() error {
 		return under(problem.Invalidf("is not a port number").WithHint("give one from 1 to 65535"), "oauth", "callback_port")
 	case s.Smoke != nil && s.Smoke.Tool == "":
 		return under(problem.Invalidf("names no tool").WithHint(`write smoke = { tool = "NAME", args = {} }`), "smoke")
-	case s.Smoke != nil && nestsDeeper(s.Smoke.Args, textfile.MaxDepth):
-		return under(problem.Invalidf("nests deeper than the limit of 200 levels").WithHint("use simpler arguments"), "smoke", "args")
+	case s.Smoke != nil && !fitsJSON(s.Smoke.Args):
+		return under(problem.Invalidf("holds a date, inf or nan, which a tool cannot be given").WithHint("put it in quotes"), "smoke", "args")
 	}
 	return cmp.Or(s.validateTransport(), s.validateText())
 }
@@ -169,15 +169,16 @@ func isHeaderNameCharacter(r rune) bool {
 	return isAlphanumeric(r) || strings.ContainsRune("!#$%&'*+-.^_`|~", r)
 }
 
-func nestsDeeper(value any, levels int) bool {
-	var items []any
+func fitsJSON(value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
-		items = slices.Collect(maps.Values(value))
+		return fitsJSON(slices.Collect(maps.Values(value)))
 	case []any:
-		items = value
-	default:
-		return false
+		return !slices.ContainsFunc(value, func(item any) bool { return !fitsJSON(item) })
+	case float64:
+		return !math.IsNaN(value) && !math.IsInf(value, 0)
+	case string, bool, int, int64:
+		return true
 	}
-	return levels == 0 || slices.ContainsFunc(items, func(item any) bool { return nestsDeeper(item, levels-1) })
+	return false
 }

@@ -44,6 +44,8 @@ type environment struct {
 	secrets, values map[string]string
 
 	all, basics, withheld []string
+	// inBasics are the credentials in what every child gets, such as a proxy's password.
+	inBasics []string
 }
 
 func newEnvironment(environ []string) environment {
@@ -57,7 +59,9 @@ func newEnvironment(environ []string) environment {
 		env.values[variableKey(name)] = value
 		env.all = append(env.all, pair)
 		if IsBasicVariable(name) {
-			env.basics = append(env.basics, pair)
+			if env.basics = append(env.basics, pair); strings.Contains(value, "://") {
+				env.inBasics = append(env.inBasics, credentialsIn(name, value)...)
+			}
 		} else {
 			env.withheld = append(env.withheld, name)
 		}
@@ -72,4 +76,11 @@ func variableKey(name string) string {
 		return strings.ToUpper(name)
 	}
 	return name
+}
+
+func credentialsIn(name, value string) (values []string) {
+	for _, credential := range (&config.Server{Env: map[string]string{name: config.Escape(value)}}).Credentials() {
+		values = append(values, credential.Value)
+	}
+	return values
 }

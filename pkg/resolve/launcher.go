@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func (l launcher) launch(s *Server) (*Launch, *Obstacle) {
 	launch := &Launch{
 		ID: s.ID, Transport: transport, TransportInferred: entry.Transport == "",
 		StartTimeout: entry.StartTimeout, CallTimeout: cmp.Or(entry.CallTimeout, DefaultCallTimeout), IdleTimeout: entry.IdleTimeout,
-		Share: cmp.Or(entry.Share, config.ShareNone), Secrets: values.secrets,
+		Share: cmp.Or(entry.Share, config.ShareNone), Secrets: append(values.secrets, l.env.inBasics...),
 	}
 	local := s.Scope.Kind == config.ScopeProject || s.Scope.Kind == config.ScopeWorkspace
 	wantsRoot := *cmp.Or(entry.Roots, new(local || values.usesRoot))
@@ -57,6 +58,7 @@ func (l launcher) launch(s *Server) (*Launch, *Obstacle) {
 	} else {
 		launch.URL, launch.Headers, launch.OAuth = entry.URL, entry.Headers, entry.OAuth
 		launch.HeaderSources = headerSources(s.Entry)
+		launch.Secrets = append(launch.Secrets, basicLogin(entry.URL))
 	}
 	for _, credential := range entry.Credentials() {
 		launch.Secrets = append(launch.Secrets, credential.Value)
@@ -90,11 +92,8 @@ func (l launcher) setProcess(launch *Launch, entry *config.Server) {
 		if !named && !inherit.All {
 			continue
 		}
-		inherited := &config.Server{Env: map[string]string{name: config.Escape(l.env.get(name))}}
-		credentials := inherited.Credentials()
-		for _, credential := range credentials {
-			launch.Secrets = append(launch.Secrets, credential.Value)
-		}
+		credentials := credentialsIn(name, l.env.get(name))
+		launch.Secrets = append(launch.Secrets, credentials...)
 		if named || len(credentials) > 0 {
 			launch.Env[name] = l.env.get(name)
 		}
@@ -119,6 +118,16 @@ func ExpandHome(path, home string) string {
 		return strings.TrimRight(home, `/\`) + path[1:]
 	}
 	return path
+}
+
+// basicLogin is a URL's user and password as they are sent, and so may be echoed.
+func basicLogin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil {
+		return ""
+	}
+	password, _ := parsed.User.Password()
+	return parsed.User.Username() + ":" + password
 }
 
 func headerSources(entry *config.Server) map[string]string {

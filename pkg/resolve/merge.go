@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
 )
 
 // merger folds one id's entries together, widest first.
@@ -31,8 +32,8 @@ func (m *merger) add(from layer, entry *config.Server) {
 		s.Entry = s.Entry.Adjusted(entry)
 	}
 	s.rules = append(s.rules, ruleLayer{
-		scope: from.scope, rules: entry.Tools, replaces: replaces, fromProject: from.fromProject,
-		mayApprove: !from.fromProject || !from.untrusted && s.Scope == config.Project,
+		scope: from.scope, rules: entry.Tools, patterns: entry.Tools.Patterns(), replaces: replaces,
+		fromProject: from.fromProject, untrusted: from.untrusted, ownServer: s.Scope == config.Project,
 	})
 
 	switch {
@@ -50,6 +51,7 @@ func (m *merger) finish(project *Project) *Server {
 	s := &m.server
 	switch {
 	case s.Entry.Defines():
+		s.Obstacle = s.misfit()
 	case m.untrusted != nil:
 		s.Scope, s.Entry = config.Project, m.untrusted
 		s.Obstacle = &Obstacle{
@@ -61,4 +63,16 @@ func (m *merger) finish(project *Project) *Server {
 		return nil
 	}
 	return s
+}
+
+// misfit catches adjustments that are valid alone but not on this definition,
+// such as headers for a server with a command.
+func (s *Server) misfit() *Obstacle {
+	if s.Layers[len(s.Layers)-1] == s.Scope {
+		return nil
+	}
+	if err := s.Entry.Validate(); err != nil {
+		return &Obstacle{Status: NeedsConfig, Cause: CauseInvalidValue, Message: fmt.Sprintf("as %s, %v", s.provenance(), err), Hint: problem.HintOf(err)}
+	}
+	return nil
 }

@@ -50,7 +50,7 @@ func (n Naming) Names(items []Named) []string {
 		}
 		plain := n.Prefix + item.Server + "__" + item.Name
 		if names[i] = strings.Map(legalNameCharacter, plain); len(names[i]) > n.MaxLength {
-			names[i] = n.hashed(item)
+			names[i] = n.hashed(item, 0)
 		}
 		claims[n.FinalName(names[i])]++
 		if verbatim[i] = names[i] == plain; verbatim[i] {
@@ -58,17 +58,25 @@ func (n Naming) Names(items []Named) []string {
 		}
 	}
 	for i, item := range items {
-		if final := n.FinalName(names[i]); claims[final] > 1 && (!verbatim[i] || verbatimClaims[final] > 1) {
-			names[i] = n.hashed(item)
+		if final := n.FinalName(names[i]); claims[final] < 2 || verbatim[i] && verbatimClaims[final] < 2 {
+			continue
 		}
+		// Another tool may be called just what the hash gives.
+		for salt := 0; claims[n.FinalName(names[i])] > 0 && salt < mostSalts; salt++ {
+			names[i] = n.hashed(item, salt)
+		}
+		claims[n.FinalName(names[i])]++
 	}
 	return names
 }
 
+// The search for a free hash ends even if a host's Final cuts the hash off.
+const mostSalts = 100
+
 // hashed cuts the id before the tool's name, which tells the model more.
-func (n Naming) hashed(item Named) string {
+func (n Naming) hashed(item Named, salt int) string {
 	const shortestID = 8
-	sum := sha256.Sum256([]byte(item.Server + "\x00" + item.Name))
+	sum := sha256.Sum256([]byte(item.Server + strings.Repeat("\x00", salt+1) + item.Name))
 	suffix := "_" + hex.EncodeToString(sum[:4])
 	name := strings.Map(legalNameCharacter, item.Name)
 	room := n.MaxLength - len(n.Prefix) - len("__") - len(suffix)

@@ -102,7 +102,7 @@ func (p *Plan) addServers(user *config.File, project *Project, stack []layer) {
 				servers[id] = &Server{
 					ID: id, Scope: scope, Layers: []config.Scope{scope}, Entry: entry, Enabled: entry.IsEnabled(), Foreign: true,
 					State: Unavailable, Reason: fmt.Sprintf("belongs to %s %s", scope.Kind, scope.Name),
-					rules: []ruleLayer{{scope: scope, rules: entry.Tools}},
+					rules: []ruleLayer{{scope: scope, rules: entry.Tools, patterns: entry.Tools.Patterns()}},
 				}
 			}
 		}

@@ -9,12 +9,20 @@ import (
 )
 
 type ruleLayer struct {
-	scope       config.Scope
-	rules       config.Rules
-	replaces    bool
-	fromProject bool
-	// mayApprove is false where "auto" would loosen what the user has.
-	mayApprove bool
+	scope config.Scope
+	// patterns are among rules too; set apart, a miss need not try every name.
+	rules, patterns        config.Rules
+	replaces               bool
+	fromProject, untrusted bool
+	// ownServer is set for a project's rules on a server that it defines.
+	ownServer bool
+}
+
+func (l *ruleLayer) match(name string) (key string, ok bool) {
+	if _, ok := l.rules[name]; ok {
+		return name, true
+	}
+	return l.patterns.Match(name)
 }
 
 // Decision is the rule in force for a tool, and where it comes from.
@@ -56,37 +64,53 @@ func (s *Server) Rule(tool Tool) Decision {
 
 // WrittenRule is what the rule tables alone say of a name, before the
 // approval setting.
-func (s *Server) WrittenRule(name string) Decision {
-	decision := Decision{Rule: config.On}
-	for _, layer := range s.rules {
+func (s *Server) WrittenRule(name string) Decision { return s.decide(name, (*ruleLayer).match) }
+
+func (s *Server) decide(name string, match func(*ruleLayer, string) (key string, ok bool)) Decision {
+	// floor is as loose as a project file may make it.
+	decision, floor := Decision{Rule: config.On}, Decision{Rule: config.On}
+	for i := range s.rules {
+		layer := &s.rules[i]
 		if layer.replaces && !decision.Rule.Restricts() {
 			decision = Decision{Rule: config.On}
 		}
-		key, ok := layer.rules.Match(name)
+		if layer.replaces && !floor.Rule.Restricts() {
+			floor = Decision{Rule: config.On}
+		}
+		key, ok := match(layer, name)
 		if !ok {
 			continue
 		}
-		rule := layer.rules[key]
-		if layer.fromProject {
-			// Against a user's "auto", even "on" is a change that needs trust.
-			tightens := rule.Restricts() && rule.Compare(decision.Rule) > 0
-			if !tightens && (!layer.mayApprove || decision.Rule.Restricts()) {
-				continue
+		wanted := Decision{Rule: layer.rules[key], Scope: layer.scope, Key: key, fromProject: layer.fromProject}
+		switch {
+		case !layer.fromProject:
+			decision, floor = wanted, wanted
+		case layer.untrusted:
+			if wanted.Rule.Restricts() && wanted.Rule.Compare(decision.Rule) > 0 {
+				decision = wanted
 			}
+		case wanted.Rule.Compare(floor.Rule) > 0 || layer.ownServer && floor.Key == "":
+			decision = wanted
+		case floor.Key == "":
+			wanted.Rule = config.On // only the user approves their own server's tools in advance
+			decision = wanted
+		default:
+			decision = floor
 		}
-		decision = Decision{Rule: rule, Scope: layer.scope, Key: key, fromProject: layer.fromProject}
 	}
 	return decision
 }
 
 // RuleBeneathOff is what would hold for a name if no rule said "off".
 func (s *Server) RuleBeneathOff(name string) config.Rule {
-	without := Server{rules: slices.Clone(s.rules)}
-	for i := range without.rules {
-		without.rules[i].rules = maps.Clone(s.rules[i].rules)
-		maps.DeleteFunc(without.rules[i].rules, func(_ string, rule config.Rule) bool { return rule == config.Off })
-	}
-	return without.WrittenRule(name).Rule
+	return s.decide(name, func(layer *ruleLayer, name string) (string, bool) {
+		if rule, ok := layer.rules[name]; ok && rule != config.Off {
+			return name, true
+		}
+		patterns := maps.Clone(layer.patterns)
+		maps.DeleteFunc(patterns, func(_ string, rule config.Rule) bool { return rule == config.Off })
+		return patterns.Match(name)
+	}).Rule
 }
 
 // HasRules reports whether any tool of the server may be off or need approval.
