@@ -48,4 +48,5 @@ require (
 	golang.org/x/crypto v0.55.0 // indirect
 	golang.org/x/time v0.14.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
 )

@@ -30,8 +30,8 @@ type nameWords uint16
 type name struct {
 	text  string
 	words int
-	// changes are the verbs that say that it changes something.
-	changes nameWords
+	// changes is set if it has a verb such as "delete".
+	changes bool
 }
 
 type posting struct {
@@ -49,16 +49,16 @@ type field struct {
 }
 
 var (
-	nameField       = field{3, 18, true}
+	nameField       = field{2.4, 18, true}
 	groupField      = field{1.2, 12, false}
-	summaryField    = field{1.2, 70, false}
+	summaryField    = field{1.4, 70, false}
 	restField       = field{0.5, 200, false}
 	parametersField = field{0.5, 40, true}
-	detailsField    = field{0.2, 200, false}
+	detailsField    = field{0.15, 200, false}
 )
 
 const (
-	saturation   = 1.4 // BM25's k1
+	saturation   = 0.9 // BM25's k1
 	lengthEffect = 0.5 // BM25's b
 )
 
@@ -113,7 +113,7 @@ func (b *builder) read(text string, f *field) {
 	previous, previousPlace := unwanted, nameWords(0)
 	words := scanner{text: text, identifiers: f.identifiers}
 	for word := words.next(); word != nil; word = words.next() {
-		if isFiller(word) {
+		if f != &nameField && previous == unwanted && b.only != nil && !b.only.mayWant(word) || isFiller(word) {
 			continue
 		}
 		var place nameWords
@@ -134,9 +134,7 @@ func (b *builder) read(text string, f *field) {
 func (n *name) add(word []byte) nameWords {
 	place := nameWords(1) << n.words // zero from the 17th word on
 	n.words++
-	if isChange(word) {
-		n.changes |= place
-	}
+	n.changes = n.changes || isChange(word)
 	return place
 }
 

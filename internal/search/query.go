@@ -12,6 +12,8 @@ import (
 type query struct {
 	text     string
 	concepts []concept
+	// question is set for a request that asks, and so wants nothing changed.
+	question bool
 }
 
 // concept is one thing that a request says, with the terms that may stand for
@@ -32,8 +34,8 @@ type alternative struct {
 const sameWord = 0.95 // "mind map" for "mindmap"
 
 const (
-	pairWeight      = 0.35
-	vagueWeight     = 0.35
+	pairWeight      = 0.25
+	vagueWeight     = 0.45
 	inPhraseWeight  = 0.7 // "look" in "look up"
 	inValueWeight   = 0.45
 	characterWeight = 0.25
@@ -72,6 +74,7 @@ func parseQuery(request string) query {
 			break
 		}
 	}
+	q.question = isQuestion(words)
 	q.addPhrases(words)
 	q.addWords(words)
 	return q
@@ -91,6 +94,19 @@ func appendWords(words []word, text string, weight float32) []word {
 		words = append(words, w)
 	}
 	return words
+}
+
+func isQuestion(words []word) bool {
+	if len(words) < 2 {
+		return false
+	}
+	switch words[0].text {
+	case "how": // but "how do I delete it"
+		return words[1].text != "to" && (len(words) == 2 || words[2].text != "i")
+	case "what", "which", "who", "when", "where", "why", "is", "are", "was", "were", "did", "does", "has", "any":
+		return true
+	}
+	return false
 }
 
 func (w word) unspaced() bool {

@@ -42,9 +42,8 @@ func (x *Index) Search(request string, limit int) []Hit { return x.search(parseQ
 
 const (
 	nameCoverageBonus = 0.7
-	looseCoverage     = 0.7  // a name's word that is matched by a synonym
-	unaskedChange     = 0.85 // for a name that says "delete" when the request does not
-	furtherMatch      = 0.15 // each match of a concept after its best
+	changeInQuestion  = 0.75
+	furtherMatch      = 0.35 // each match of a concept after its best
 	exactNameScore    = 1000
 )
 
@@ -54,8 +53,7 @@ type tally struct {
 	// best is the best match so far of the concept with this number.
 	best    float32
 	concept uint16
-	// exact and loose are the words of the name that were matched.
-	exact, loose nameWords
+	matched nameWords
 }
 
 func (x *Index) search(q query, limit int) []Hit {
@@ -73,11 +71,7 @@ func (x *Index) search(q query, limit int) []Hit {
 			score := m.weight * p.strength
 			t.score += max(score-t.best, 0) + furtherMatch*min(score, t.best)
 			t.best = max(t.best, score)
-			if m.literal {
-				t.exact |= p.name
-			} else {
-				t.loose |= p.name
-			}
+			t.matched |= p.name
 		}
 	}
 
@@ -85,7 +79,7 @@ func (x *Index) search(q query, limit int) []Hit {
 	var floor float32
 	for i, t := range tallies {
 		name := &x.names[i]
-		score := t.score * name.fit(t)
+		score := t.score * name.fit(t.matched, q.question)
 		if len(name.text) == len(q.text) && q.text != "" && strings.EqualFold(name.text, q.text) {
 			score += exactNameScore
 		}
@@ -101,14 +95,13 @@ func (x *Index) search(q query, limit int) []Hit {
 }
 
 // fit favours a name that the request covers in full.
-func (n *name) fit(t tally) float32 {
+func (n *name) fit(matched nameWords, question bool) float32 {
 	fit := float32(1)
-	if matched := t.exact | t.loose; matched != 0 {
-		covered := float32(bits.OnesCount16(uint16(t.exact))) + looseCoverage*float32(bits.OnesCount16(uint16(t.loose&^t.exact)))
-		fit += nameCoverageBonus * covered / float32(n.words)
+	if matched != 0 {
+		fit += nameCoverageBonus * float32(bits.OnesCount16(uint16(matched))) / float32(n.words)
 	}
-	if n.changes != 0 && n.changes&(t.exact|t.loose) == 0 {
-		fit *= unaskedChange
+	if n.changes && question {
+		fit *= changeInQuestion
 	}
 	return fit
 }
@@ -126,7 +119,6 @@ type match struct {
 	postings []posting
 	concept  uint16
 	weight   float32
-	literal  bool
 }
 
 const (
@@ -141,7 +133,7 @@ func (x *Index) matches(q query) []match {
 	claims := map[*posting]int{}
 	for number, c := range q.concepts {
 		own := x.lookup(c.own)
-		add := func(postings []posting, weight float32, literal bool) {
+		add := func(postings []posting, weight float32) {
 			if len(postings) == 0 {
 				return
 			}
@@ -150,7 +142,7 @@ func (x *Index) matches(q query) []match {
 				// A rare synonym of a common word says no more than that word.
 				rarity += rarityBlend * (x.rarity(len(own)) - rarity)
 			}
-			m := match{postings, uint16(number + 1), c.weight * weight * rarity, literal}
+			m := match{postings, uint16(number + 1), c.weight * weight * rarity}
 			if rival, claimed := claims[&postings[0]]; claimed {
 				if matches[rival].weight >= m.weight {
 					return
@@ -160,18 +152,18 @@ func (x *Index) matches(q query) []match {
 			claims[&postings[0]] = len(matches)
 			matches = append(matches, m)
 		}
-		add(own, 1, true)
+		add(own, 1)
 		boost := float32(1)
 		if own == nil {
 			boost = unknownWordBoost
 		}
 		for _, other := range c.others {
-			add(x.lookup(other.term), min(other.weight*boost, 1), other.weight == sameWord)
+			add(x.lookup(other.term), min(other.weight*boost, 1))
 		}
 		if c.guessable {
 			for _, word := range x.withInitials(c.own.first) {
 				if weight := resemblance(c.own.first, word, own == nil && !c.known); weight > 0 {
-					add(x.lookup(term{first: word}), weight, false)
+					add(x.lookup(term{first: word}), weight)
 				}
 			}
 		}

@@ -18,7 +18,7 @@ import (
 var thesaurusFiles embed.FS
 
 const (
-	synonymWeight     = 0.6
+	synonymWeight     = 0.55
 	impliedWeight     = 0.65
 	impliedDecay      = 0.92
 	translationWeight = 0.8

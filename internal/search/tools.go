@@ -4,9 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"mcpctl/internal/rawjson"
 	"mcpctl/internal/toolargs"
 	"mcpctl/pkg/resolve"
 )
@@ -50,38 +47,6 @@ func callable(tools []*resolve.PlannedTool) ([]*resolve.PlannedTool, []Document)
 		documents[i] = describe(tool)
 	}
 	return tools, documents
-}
-
-func describe(tool *resolve.PlannedTool) Document {
-	document := Document{Name: tool.Name, Group: tool.Server.ID}
-	var names, details []byte
-	for key, value := range rawjson.Parse(tool.Raw).ForEach {
-		switch key.Str {
-		case "description":
-			document.Description = value.Str
-		case "title":
-			names = append(append(names, value.Str...), ' ')
-		case "inputSchema":
-			for name, property := range value.Get("properties").ForEach {
-				names = append(append(names, name.Str...), ' ')
-				details = appendDetails(details, property)
-			}
-		}
-	}
-	document.Parameters, document.Details = string(names), string(details)
-	return document
-}
-
-func appendDetails(details []byte, property gjson.Result) []byte {
-	for key, value := range property.ForEach {
-		switch key.Str {
-		case "description":
-			details = append(append(details, value.Str...), ' ')
-		case "enum":
-			details = append(details, value.Raw...)
-		}
-	}
-	return details
 }
 
 // What a result shows of a tool is bounded, so that five of them stay cheap.

@@ -24,7 +24,7 @@ func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isUnspaced(r rune) bool {
-	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+	return 0x4e00 <= r && r <= 0x9fff || r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 
 // next returns a word that is valid until the next call, or nil at the end.
@@ -38,8 +38,9 @@ scan:
 		switch c := text[at]; {
 		case isLower(c) || isDigit(c):
 			splits = splits || len(word) == 0
-			word = append(word, c)
-			at++
+			for word, at = append(word, c), at+1; at < len(text) && len(word) < longestWord && isLower(text[at]); at++ {
+				word = append(word, text[at])
+			}
 		case isUpper(c):
 			if s.inWord = len(word) > 0 && splits && startsWord(text, at); s.inWord {
 				break scan
@@ -58,11 +59,11 @@ scan:
 			if len(word) > 0 && (alone || !letter) {
 				break scan
 			}
-			if at += size; letter {
-				word = utf8.AppendRune(word, unicode.ToLower(r))
-			}
-			if alone {
+			if at += size; alone {
+				word = utf8.AppendRune(word, r)
 				break scan
+			} else if letter {
+				word = utf8.AppendRune(word, unicode.ToLower(r))
 			}
 		}
 	}
