@@ -9,6 +9,7 @@ import (
 	"mcpctl/internal/catalog"
 	"mcpctl/internal/health"
 	"mcpctl/internal/home"
+	"mcpctl/internal/oauth"
 	"mcpctl/internal/process"
 	"mcpctl/internal/safefile"
 	"mcpctl/internal/secrets"
@@ -27,6 +28,7 @@ type App struct {
 
 	Locks   safefile.Locks
 	Secrets *secrets.Store
+	Logins  *oauth.Logins
 	State   state.Store
 	Catalog catalog.Catalog
 	History health.History
@@ -39,7 +41,7 @@ func New(configFlag string) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{
+	a := &App{
 		Paths: paths, Environ: os.Environ(), ConfigNamed: configFlag != "",
 		Locks:   safefile.Locks(paths.Locks()),
 		Secrets: secrets.Open(paths, os.Getenv),
@@ -47,7 +49,9 @@ func New(configFlag string) (*App, error) {
 		Catalog: catalog.Catalog{Dir: filepath.Join(paths.Cache, "catalog")},
 		History: health.History{Dir: filepath.Join(paths.State, "results")},
 		Logs:    &serverlog.Logs{Dir: filepath.Join(paths.State, "logs")},
-	}, nil
+	}
+	a.Logins = &oauth.Logins{Store: a.Secrets, Locks: a.Locks, Dir: filepath.Join(paths.Data, "logins")}
+	return a, nil
 }
 
 // Getenv reads the process's environment.
@@ -56,14 +60,16 @@ func (a *App) Getenv(name string) string { return process.Getenv(a.Environ, name
 // Close ends any server that is still running and writes the last log lines.
 func (a *App) Close() {
 	process.Shutdown()
+	a.Logins.Close()
 	a.Logs.Flush()
 }
 
 // ConnectOptions are the options with which every connection is made.
 func (a *App) ConnectOptions(launch *resolve.Launch) upstream.Options {
 	return upstream.Options{
-		Known:    a.Catalog.Known(launch),
-		OnStderr: func(line string) { a.Logs.Add(launch.ID, "stderr", line) },
+		Known:     a.Catalog.Known(launch),
+		Authorize: a.Logins.Authorize,
+		OnStderr:  func(line string) { a.Logs.Add(launch.ID, "stderr", line) },
 	}
 }
 

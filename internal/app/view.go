@@ -68,7 +68,7 @@ func (a *App) ReadConfig() (*config.File, []byte, error) {
 // LoadWith is Load for a config that has been read already.
 func (a *App) LoadWith(user *config.File, text []byte, request Request) (*View, error) {
 	view := &View{Layers: resolve.Layers{User: user}, UserText: text}
-	view.Context = resolve.Context{Home: a.Paths.User, Environ: a.Environ, Secret: a.Secrets.Lookup(), Selection: request.Selection}
+	view.Context = resolve.Context{Home: a.Paths.User, Environ: a.Environ, Secret: a.Secrets.Lookup(), Account: a.Logins.Account, Selection: request.Selection}
 	if a.Paths.User != "" {
 		view.Context.Home = safefile.RealPath(a.Paths.User)
 	}

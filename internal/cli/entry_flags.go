@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ type entryFlags struct {
 	env, headers, inherit                    []string
 	startTimeout, callTimeout, idleTimeout   string
 	roots                                    bool
+	oauth                                    oauthFlags
 
 	secrets string
 	noTest  bool
@@ -39,6 +41,7 @@ func addEntryFlags(cmd *cobra.Command, f *entryFlags) {
 	flags.StringVar(&f.idleTimeout, "idle-timeout", "", "stop the server when it is unused for this `time`")
 	flags.StringVar(&f.share, "share", "", "who shares one process: none, workspace or machine")
 	flags.BoolVar(&f.roots, "roots", false, "offer the project's folder as a root")
+	f.oauth.addTo(flags)
 	flags.StringVar(&f.secrets, "secrets", "", "where literal credentials go: store, or env (the default with --project)")
 	flags.BoolVar(&f.noTest, "no-test", false, "save without testing")
 }
@@ -72,7 +75,7 @@ func (f *entryFlags) applyTo(entry *config.Server) error {
 			}
 		}
 	}
-	return f.applyTables(entry)
+	return cmp.Or(f.oauth.applyTo(entry, given), f.applyTables(entry))
 }
 
 func (f *entryFlags) applyTables(entry *config.Server) error {

@@ -151,8 +151,7 @@ func (c *cli) removeSecrets(names []string, dryRun bool) error {
 	w, err := c.updateSecrets(dryRun, func(contents *secrets.Contents) error {
 		for _, name := range names {
 			if contents.Secrets[name] == "" {
-				return problem.Invalidf("there is no secret %q", name).
-					WithHint("%s", suggest.Hint(name, slices.Collect(maps.Keys(contents.Secrets)), "see `mcpctl secrets list`"))
+				return noSuchSecret(name, contents)
 			}
 			delete(contents.Secrets, name)
 		}
@@ -173,4 +172,9 @@ func (c *cli) removeSecrets(names []string, dryRun bool) error {
 		Names []string `json:"names"`
 		written
 	}{names, w}, func() { c.printWritten(w, "removed %s", strings.Join(names, ", ")) })
+}
+
+func noSuchSecret(name string, contents *secrets.Contents) error {
+	return problem.Invalidf("there is no secret %q", name).
+		WithHint("%s", suggest.Hint(name, slices.Collect(maps.Keys(contents.Secrets)), "see `mcpctl secrets list`"))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpctl/internal/oauth"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/resolve"
 )
@@ -18,6 +19,8 @@ type shownServer struct {
 	Reason   string        `json:"reason"`
 	Protocol string        `json:"protocol"`
 	File     string        `json:"file"`
+	// Login is null for a server without one.
+	Login *oauth.Summary `json:"login"`
 	// TOML is the whole entry in effect, with the keys that lists leave out.
 	TOML string `json:"toml"`
 }
@@ -51,17 +54,20 @@ func (c *cli) showServer(f *contextFlags, name string) error {
 	if server.Scope == config.Project {
 		out.File = view.Layers.Project.Path
 	}
+	if out.Login, err = c.app.Logins.Describe(server.Launch); err != nil {
+		c.Warnf("its login cannot be read: %v", err)
+	}
 	return c.emit(out, func() {
-		c.Fields(
-			[2]string{"server", out.label()},
-			[2]string{"state", fmt.Sprintf("%s: %s", out.State, out.Reason)},
-			[2]string{"status", string(out.Status)},
-			[2]string{"error", out.LastError},
-			[2]string{"hint", out.Hint},
-			[2]string{"protocol", strings.TrimSpace(out.Protocol + " " + string(out.Transport))},
-			[2]string{"tools", cmp.Or(out.toolSummary(), "not known yet")},
-			[2]string{"file", out.File},
-		)
+		c.Fields(append([][2]string{
+			{"server", out.label()},
+			{"state", fmt.Sprintf("%s: %s", out.State, out.Reason)},
+			{"status", string(out.Status)},
+			{"error", out.LastError},
+			{"hint", out.Hint},
+			{"protocol", strings.TrimSpace(out.Protocol + " " + string(out.Transport))},
+			{"tools", cmp.Or(out.toolSummary(), "not known yet")},
+			{"file", out.File},
+		}, loginFields(out.Login)...)...)
 		c.Printf("\n%s", strings.TrimSpace(out.TOML))
 	})
 }

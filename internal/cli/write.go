@@ -98,7 +98,11 @@ func (c *cli) changeServers(ctx context.Context, target manage.Target, done stri
 	if test {
 		out.Results = c.testPlaces(ctx, w, places)
 	}
-	return c.emit(out, func() { c.printResults(out.Results) })
+	return c.emit(out, func() {
+		if c.printResults(out.Results); done == "added" && !w.DryRun {
+			c.offerLogin(ctx, w.view, out.Results)
+		}
+	})
 }
 
 // testPlaces tests entries that have just been written, those of this machine.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 )
@@ -20,11 +21,38 @@ const Mask = "***"
 const shortestSecret = 4
 
 // Redactor masks known secret values. The zero value masks nothing.
-type Redactor struct{ replacer *strings.Replacer }
+type Redactor struct{ known *atomic.Pointer[known] }
+
+type known struct {
+	secrets  []string
+	replacer *strings.Replacer // nil if there is nothing to replace
+}
 
 // New returns a Redactor for the values, for each of their lines, and for the
 // encodings in which a server is likely to echo them.
 func New(secrets ...string) Redactor {
+	r := Redactor{new(atomic.Pointer[known])}
+	r.known.Store(&known{slices.Clip(secrets), replacerFor(secrets)})
+	return r
+}
+
+// Add makes a Redactor from New, and every copy of it, mask one more value.
+func (r Redactor) Add(secret string) {
+	for old := r.known.Load(); !slices.Contains(old.secrets, secret); old = r.known.Load() {
+		secrets := slices.Clip(append(old.secrets, secret))
+		r.known.CompareAndSwap(old, &known{secrets, replacerFor(secrets)})
+	}
+}
+
+// Secrets returns the values that are masked.
+func (r Redactor) Secrets() []string {
+	if r.known == nil {
+		return nil
+	}
+	return r.known.Load().secrets
+}
+
+func replacerFor(secrets []string) *strings.Replacer {
 	var forms []string
 	for _, secret := range secrets {
 		if len(secret) < shortestSecret {
@@ -50,17 +78,17 @@ func New(secrets ...string) Redactor {
 		}
 	}
 	if pairs == nil {
-		return Redactor{}
+		return nil
 	}
-	return Redactor{strings.NewReplacer(pairs...)}
+	return strings.NewReplacer(pairs...)
 }
 
 // String returns text with every known secret masked.
 func (r Redactor) String(text string) string {
-	if r.replacer == nil {
+	if r.known == nil || r.known.Load().replacer == nil {
 		return text
 	}
-	return r.replacer.Replace(text)
+	return r.known.Load().replacer.Replace(text)
 }
 
 // Printable escapes what a terminal would act on or hide, but for new lines

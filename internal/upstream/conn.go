@@ -119,6 +119,9 @@ func (c *Conn) explain(err error) error {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return failure.redacted(c.redactor)
 	}
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return &jsonrpc.Error{Raw: c.masked(refusal.Raw)}
+	}
 	return err
 }
 

@@ -23,8 +23,9 @@ type Options struct {
 	// Known is what an earlier connection to the same definition found. It
 	// saves probing, and is checked by use.
 	Known Info
-	// Authorize wraps the HTTP transport of a remote server, to add a login.
-	Authorize func(*resolve.Launch, http.RoundTripper) http.RoundTripper
+	// Authorize wraps the HTTP transport of a remote server, to add a login. It
+	// calls hide with each token, which is then masked like any other secret.
+	Authorize func(launch *resolve.Launch, next http.RoundTripper, hide func(token string)) http.RoundTripper
 	// OnStderr gets each line of a local server's stderr, with secrets masked.
 	OnStderr func(line string)
 	// OnNotification gets list changes and resource updates. It must not block.

@@ -18,10 +18,11 @@ func (r remote) address() *url.URL {
 	return address
 }
 
-// where names the server without its user, query or fragment, which may hold a key.
-func (r remote) where() string { return plainURL(r.address()) }
+// where names the server in messages.
+func (r remote) where() string { return PlainURL(r.address()) }
 
-func plainURL(address *url.URL) string {
+// PlainURL is an address without the parts that may hold a key.
+func PlainURL(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 

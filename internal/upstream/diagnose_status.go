@@ -37,7 +37,7 @@ func (r remote) statusFailure(response *http.Response, body []byte) *Failure {
 	if isPage {
 		said = markup().ReplaceAllString(said, " ")
 	}
-	if said = excerpt(r.conn.redactor, said, 200); said != "" {
+	if said = Excerpt(r.conn.redactor, said, 200); said != "" {
 		said = fmt.Sprintf("; it says %q", said)
 	}
 	status := fmt.Sprintf("%s answered HTTP %d %s", r.where(), response.StatusCode, http.StatusText(response.StatusCode))
@@ -62,7 +62,7 @@ func (r remote) statusFailure(response *http.Response, body []byte) *Failure {
 		failure = fail(CauseProxy, "%s%s", status, said).hint("a proxy in front of the server cannot reach it; check that the server is up")
 	case code == http.StatusTooManyRequests:
 		failure = fail(CauseRateLimited, "%s%s", status, said).
-			hint("try again later (Retry-After: %s)", excerpt(r.conn.redactor, cmp.Or(response.Header.Get("Retry-After"), "not given"), 40))
+			hint("try again later (Retry-After: %s)", Excerpt(r.conn.redactor, cmp.Or(response.Header.Get("Retry-After"), "not given"), 40))
 	case code/100 != 2:
 		failure = fail(CauseHTTPStatus, "%s%s", status, said).hint("check the address, and the server's own log")
 	case isPage:
@@ -82,11 +82,11 @@ func (r remote) redirected(response *http.Response, status string) *Failure {
 		return fail(CauseRedirect, "%s without a target", status).hint("check the address")
 	}
 	why := "which would lose the request"
-	if !sameOrigin(target, r.address()) {
+	if !SameOrigin(target, r.address()) {
 		why = "another origin, where its headers will not be sent"
 	}
-	return fail(CauseRedirect, "%s, a redirect to %s, %s", status, plainURL(target), why).
-		hint("if that is the server and not a login page, save it: `mcpctl servers edit %s --url %s`", r.conn.launch.ID, plainURL(target))
+	return fail(CauseRedirect, "%s, a redirect to %s, %s", status, PlainURL(target), why).
+		hint("if that is the server and not a login page, save it: `mcpctl servers edit %s --url %s`", r.conn.launch.ID, PlainURL(target))
 }
 
 // sentCredential names the configured header that carries a credential, if any.
@@ -142,7 +142,7 @@ func (r remote) forbidden(response *http.Response, status string) *Failure {
 	}
 	_, scope, _ := strings.Cut(challenge, `scope="`)
 	scope, _, _ = strings.Cut(scope, `"`)
-	failure := fail(CauseInsufficientScope, "the credential lacks the scope %q: %s", excerpt(r.conn.redactor, scope, 200), status).status(resolve.NeedsLogin)
+	failure := fail(CauseInsufficientScope, "the credential lacks the scope %q: %s", Excerpt(r.conn.redactor, scope, 200), status).status(resolve.NeedsLogin)
 	if r.sentCredential() != "" {
 		return failure.hint("issue a token with that scope")
 	}

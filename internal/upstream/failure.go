@@ -34,6 +34,7 @@ const (
 	CauseRejected          = "credential_rejected"
 	CauseLoginRequired     = "login_required"
 	CauseInsufficientScope = "insufficient_scope"
+	CauseTokenUnavailable  = "token_unavailable"
 	CauseForbidden         = "forbidden"
 	CauseRateLimited       = "rate_limited"
 	CauseHTTPStatus        = "http_error"
@@ -90,8 +91,9 @@ func (f *Failure) redacted(redactor redact.Redactor) *Failure {
 	return &clean
 }
 
-// excerpt masks before it cuts, so that no part of a secret is left.
-func excerpt(redactor redact.Redactor, text string, limit int) string {
+// Excerpt quotes a server on one line. It masks before it cuts, so that no
+// part of a secret is left.
+func Excerpt(redactor redact.Redactor, text string, limit int) string {
 	text = strings.TrimSpace(redactor.String(text))
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit], "") + "…"

@@ -148,7 +148,7 @@ func (c *Conn) conclude(modern, legacy opening) (*Info, error) {
 	if !ok {
 		return nil, legacy.err
 	}
-	said := excerpt(c.redactor, refusal.Error(), 300)
+	said := Excerpt(c.redactor, refusal.Error(), 300)
 	if offered := append(supportedVersions(legacy.err), supportedVersions(modern.err)...); len(offered) > 0 {
 		slices.Sort(offered)
 		return nil, c.mismatch(slices.Compact(offered)...)
@@ -163,7 +163,7 @@ func (c *Conn) conclude(modern, legacy opening) (*Info, error) {
 
 func (c *Conn) mismatch(offered ...string) *Failure {
 	return fail(CauseProtocol, "it speaks protocol %s, and mcpctl speaks %s",
-		excerpt(c.redactor, strings.Join(offered, ", "), 200), strings.Join(mcp.ValidProtocolVersions, ", ")).
+		Excerpt(c.redactor, strings.Join(offered, ", "), 200), strings.Join(mcp.ValidProtocolVersions, ", ")).
 		hint("upgrade whichever of the two is older")
 }
 

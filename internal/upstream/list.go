@@ -42,7 +42,7 @@ var (
 func (c *Conn) List(ctx context.Context, kind ListKind) ([]json.RawMessage, error) {
 	items, err := c.list(ctx, kind)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		said := excerpt(c.redactor, refusal.Error(), 300)
+		said := Excerpt(c.redactor, refusal.Error(), 300)
 		if refusal.Code() != jsonrpc.MethodNotFound && c.Info().Has(kind.Capability) {
 			return nil, fail(CauseServerError, "it answered %s with an error: %s", kind.Method, said).
 				hint("see what it logged, with `mcpctl servers logs %s`", c.launch.ID)
@@ -63,7 +63,7 @@ func (c *Conn) list(ctx context.Context, kind ListKind) ([]json.RawMessage, erro
 	for page := 1; page <= mostPages; page++ {
 		raw, err := c.request(ctx, request, nil)
 		if err != nil && page > 1 && isRefusal(err) {
-			c.warn(CausePaging, fmt.Sprintf("page %d of %s failed, so the list may be incomplete: %s", page, kind.Method, excerpt(c.redactor, err.Error(), 200)))
+			c.warn(CausePaging, fmt.Sprintf("page %d of %s failed, so the list may be incomplete: %s", page, kind.Method, Excerpt(c.redactor, err.Error(), 200)))
 			return items, nil
 		}
 		if err != nil {
@@ -106,7 +106,7 @@ func (c *Conn) list(ctx context.Context, kind ListKind) ([]json.RawMessage, erro
 // ordinary words, such as a database password "postgres" in a tool's name.
 func (c *Conn) masked(raw json.RawMessage) json.RawMessage {
 	const shortest = 12
-	for _, secret := range c.launch.Secrets {
+	for _, secret := range c.redactor.Secrets() {
 		if len(secret) < shortest {
 			continue
 		}

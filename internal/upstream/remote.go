@@ -26,7 +26,7 @@ func newRemote(conn *Conn) remote {
 	}
 	var roundTripper http.RoundTripper = pool
 	if conn.options.Authorize != nil {
-		roundTripper = conn.options.Authorize(conn.launch, pool)
+		roundTripper = conn.options.Authorize(conn.launch, pool, conn.redactor.Add)
 	}
 	return remote{conn, pool, &http.Client{Transport: roundTripper, CheckRedirect: checkRedirect}}
 }
@@ -34,13 +34,14 @@ func newRemote(conn *Conn) remote {
 // checkRedirect follows only what keeps both the origin, so that no header
 // leaves it, and the method, so that a POST keeps its body.
 func checkRedirect(next *http.Request, via []*http.Request) error {
-	if len(via) > 5 || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
+	if len(via) > 5 || next.Method != via[0].Method || !SameOrigin(next.URL, via[0].URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil
 }
 
-func sameOrigin(a, b *url.URL) bool {
+// SameOrigin reports whether two addresses share scheme, host and port.
+func SameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(hostPort(a), hostPort(b))
 }
 

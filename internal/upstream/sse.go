@@ -52,7 +52,7 @@ func (t *sseTransport) open() (err error) {
 			continue
 		}
 		endpoint, err := t.stream.Request.URL.Parse(string(event.Data))
-		if err != nil || !sameOrigin(endpoint, t.stream.Request.URL) {
+		if err != nil || !SameOrigin(endpoint, t.stream.Request.URL) {
 			return fail(CauseRedirect, "%s names an endpoint on another origin, where its headers will not be sent", t.where()).
 				hint("use the address that the server believes it has, or mend its public URL setting")
 		}

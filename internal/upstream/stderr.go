@@ -71,7 +71,7 @@ func (s *stderrTail) clean(line string) string {
 	if strings.Contains(line, "\x1b") {
 		line = colourCodes().ReplaceAllString(line, "")
 	}
-	return excerpt(s.redactor, line, shownStderrLine)
+	return Excerpt(s.redactor, line, shownStderrLine)
 }
 
 // recent returns the kept lines, safe to show, an unfinished one included.

@@ -61,7 +61,7 @@ func (t *stdioTransport) noteStray(text []byte) {
 	if t.firstStray.Load() != nil {
 		return
 	}
-	line := excerpt(t.conn.redactor, string(text[:min(len(text), longestStderrLine)]), 160)
+	line := Excerpt(t.conn.redactor, string(text[:min(len(text), longestStderrLine)]), 160)
 	t.firstStray.Store(&line)
 	t.conn.warn(CauseStdoutNoise, fmt.Sprintf(
 		"it writes text that is not MCP to stdout (%q); logs belong on stderr, and stricter hosts will fail", line))

@@ -1,8 +1,11 @@
 package resolve
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpctl/pkg/config"
@@ -57,6 +60,18 @@ type Launch struct {
 	// Key identifies the definition and its credentials, for cached lists and
 	// results. It leaves out a working directory that cannot matter.
 	Key string
+}
+
+// WithAccount returns the launch with a Key that also stands for a login, so
+// that nothing learnt with one account is served to another.
+func (l *Launch) WithAccount(account string) *Launch {
+	if account == "" {
+		return l
+	}
+	definition, _, _ := strings.Cut(l.Key, "-")
+	launch, sum := *l, sha256.Sum256([]byte(account))
+	launch.Key = definition + "-" + hex.EncodeToString(sum[:8])
+	return &launch
 }
 
 // Environ returns the child's environment. Later pairs win, as in os/exec.

@@ -33,6 +33,8 @@ type Context struct {
 	Environ   []string // NAME=value pairs
 	// Secret returns a stored secret, or "" if there is none. It may be nil.
 	Secret func(name string) (string, error)
+	// Account names the login to a server, or is "" if there is none. It may be nil.
+	Account func(*Launch) string
 
 	Selection
 }

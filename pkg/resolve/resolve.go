@@ -50,6 +50,9 @@ func Resolve(layers Layers, ctx Context) (*Plan, error) {
 		if !server.Foreign && server.Obstacle == nil {
 			server.Launch, server.Obstacle = launcher.launch(server)
 		}
+		if server.Launch != nil && ctx.Account != nil {
+			server.Launch = server.Launch.WithAccount(ctx.Account(server.Launch))
+		}
 		if server.Obstacle != nil && (server.Selected || server.Obstacle.Cause == CauseUntrusted) {
 			server.State, server.Reason = Unavailable, server.Obstacle.Message
 		}

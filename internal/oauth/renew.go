@@ -1,0 +1,103 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+)
+
+// renew returns the successor of a login whose token is due or was refused, or
+// nil after a logout. The work outlives ctx, since a rotated token that is not
+// saved is lost.
+func (t *transport) renew(ctx context.Context, stale *login, asked challenge) (*login, error) {
+	outcome := t.renewals.DoChan(cmp.Or(stale, &login{}).AccessToken, func() (any, error) {
+		t.logins.renewing.RLock()
+		defer t.logins.renewing.RUnlock()
+		return t.renewAlone(context.WithoutCancel(ctx), stale, asked)
+	})
+	select {
+	case result := <-outcome:
+		return result.Val.(*login), result.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// renewAlone holds the login's lock, so that of all the processes with one
+// stale token the first renews it and the others find the new one.
+func (t *transport) renewAlone(ctx context.Context, stale *login, asked challenge) (*login, error) {
+	// A client that acts for itself has no token to lose, and so works on a read-only home too.
+	if unlock, err := t.logins.lock(t.slot); err == nil {
+		defer unlock()
+	} else if !actsForItself(t.launch) {
+		return nil, err
+	}
+	latest, err := t.latest()
+	if err != nil {
+		return nil, err
+	}
+	replaced := latest != nil && (stale == nil || latest.AccessToken != stale.AccessToken) && !latest.expired()
+	if !replaced && (latest != nil || actsForItself(t.launch)) {
+		if latest, err = t.successor(ctx, latest, asked); err != nil {
+			return nil, err
+		}
+		_ = t.logins.save(t.slot, latest, false) // if the disk is full, it still serves this process
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.adopt(latest)
+	return latest, nil
+}
+
+// latest is the stored login, unless this process has a later one that it could not save.
+func (t *transport) latest() (*login, error) {
+	stored, err := t.logins.find(t.launch, t.slot)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if own := t.login; own != nil && stored != nil && own.Stamp == stored.Stamp && own.Obtained.After(stored.Obtained) {
+		return own, nil
+	}
+	return stored, err
+}
+
+func (t *transport) successor(ctx context.Context, old *login, asked challenge) (*login, error) {
+	if actsForItself(t.launch) && (old == nil || asked.problem == insufficientScope) {
+		var extra []string
+		if old != nil {
+			extra = asked.scopes
+		}
+		a, err := prepare(ctx, t.launch, asked, old, extra)
+		if err != nil {
+			return nil, err
+		}
+		return a.authorize(ctx, Options{})
+	}
+	if !old.renewable() && old.expired() {
+		return nil, t.rejected("its login has expired, and cannot be renewed")
+	}
+	if !old.renewable() {
+		return nil, t.refusedToken()
+	}
+	fresh, err := party{webFor(t.launch.URL, t.launch.Secrets...), settingsOf(t.launch), old}.renew(ctx)
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.final() && refused.code == "invalid_grant" && old.RefreshToken != "" {
+		// Sent again, by this process or another, it would look like a theft.
+		spent := *old
+		spent.RefreshToken = ""
+		_ = t.logins.save(t.slot, &spent, false)
+	}
+	return fresh, err
+}
+
+// noteWanted records the scopes that the server demands, for the next login.
+func (t *transport) noteWanted(sent *login, scopes []string) {
+	unlock, err := t.logins.lock(t.slot)
+	if err != nil {
+		return
+	}
+	defer unlock()
+	if stored, _ := t.latest(); stored != nil && stored.Stamp == sent.Stamp {
+		noted := *stored
+		noted.Wanted = lacking(union(stored.Wanted, scopes), stored.Granted)
+		_ = t.logins.save(t.slot, &noted, false)
+	}
+}
