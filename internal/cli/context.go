@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpctl/internal/app"
-	"mcpctl/pkg/problem"
+	"mcpctl/internal/hosts"
 	"mcpctl/pkg/resolve"
 )
 
@@ -17,6 +17,11 @@ type contextFlags struct {
 func (c *cli) addContextFlags(cmd *cobra.Command, f *contextFlags) {
 	c.addContextFlagsButHost(cmd, f)
 	cmd.Flags().StringVar(&f.host, "host", "", "the agent `host` that gets the tools")
+	completeHosts(cmd, "host")
+}
+
+func completeHosts(cmd *cobra.Command, flag string, others ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(append(hosts.IDs(), others...), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // addContextFlagsButHost is for commands that name their host in another way.
@@ -36,13 +41,18 @@ func (c *cli) addContextFlagsButHost(cmd *cobra.Command, f *contextFlags) {
 
 // naming is how this context's tools are named.
 func (f *contextFlags) naming() (resolve.Naming, error) {
+	naming := resolve.PlainNaming
+	if f.host != "" {
+		host, err := hosts.Find(f.host)
+		if err != nil {
+			return naming, err
+		}
+		naming = host.Naming()
+	}
 	if f.Only != "" {
 		return resolve.OwnNaming, nil
 	}
-	if f.host != "" {
-		return resolve.Naming{}, problem.Invalidf("there is no host %q", f.host)
-	}
-	return resolve.PlainNaming, nil
+	return naming, nil
 }
 
 // load resolves the context and shows the plan's warnings.

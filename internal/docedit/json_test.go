@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpctl/internal/rawjson"
+	_ "mcpctl/internal/testkit/seeded"
 )
 
 func jsonTable(t rapid.TB, text string) Table {
