@@ -43,6 +43,9 @@ func NewStream(backend Backend, out io.Writer, options StreamOptions) *Stream {
 }
 
 func (s *Stream) write(line []byte) {
+	if line == nil {
+		return
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if _, err := s.out.Write(line); err != nil {
@@ -86,12 +89,15 @@ func (s *Stream) read(ctx context.Context, lines jsonrpc.LineReader, workers *wo
 		messages, batch, err := jsonrpc.Parse(line)
 		if err != nil {
 			s.send(malformed(line, err))
-		} else if work := s.acceptAll(ctx, messages, batch, s.send); work != nil {
-			workers.run(func() {
-				if line := work(); line != nil {
-					s.write(line)
-				}
-			})
+			continue
+		}
+		work := s.acceptAll(ctx, messages, batch, s.send)
+		switch {
+		case work == nil:
+		case messages[0].Method == "initialize":
+			s.write(work()) // before any request that was piped in behind it
+		default:
+			workers.run(func() { s.write(work()) })
 		}
 	}
 }
