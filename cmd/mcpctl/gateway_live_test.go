@@ -141,7 +141,9 @@ func TestGatewayRunsFiveHundredCallsAtOnce(t *testing.T) {
 		return `{"action":"accept","content":{"name":` + params.Get("message").Raw + `}}`
 	}})
 	for i := range calls {
-		all.Go(func() { wantPart(t, c.Text("mcp__s__elicit", fmt.Sprintf(`{"text":"%d."}`, i)), fmt.Sprintf("? %d.", i)) })
+		all.Go(func() {
+			wantPart(t, c.Text("mcp__s__elicit", fmt.Sprintf(`{"text":"%d."}`, i)), fmt.Sprintf("? %d.", i))
+		})
 	}
 	all.Wait()
 }

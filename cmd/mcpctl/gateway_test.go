@@ -252,7 +252,9 @@ func TestGatewayTakesItsWorkspaceFromRoots(t *testing.T) {
 	h.Write(shop+"/file", "")
 	h.Config(stubEntry("wide") + "[workspaces.shop]\npath = \"~/my shop\"\n[workspaces.shop.servers.wide]\ntools = { write = \"off\" }\n" +
 		"[workspaces.shop.servers.local]\ncommand = \"stub\"\n")
-	roots := func(string, gjson.Result) string { return `{"roots":[{"uri":"file://` + strings.ReplaceAll(shop, " ", "%20") + `"}]}` }
+	roots := func(string, gjson.Result) string {
+		return `{"roots":[{"uri":"file://` + strings.ReplaceAll(shop, " ", "%20") + `"}]}`
+	}
 
 	c := h.Serve(&testkit.Client{Capabilities: `{"roots":{}}`, Answer: roots})
 	testkit.Eventually(t, "the workspace applies", func() bool { return slices.Contains(c.Tools(), "mcp__local__roots") })

@@ -96,6 +96,9 @@ func (c *cli) printPreview(report *preview.Report, summary bool) {
 		tools.Print()
 	}
 	c.Printf("\n%s active, %s, about %s", ui.Count(active, "server"), ui.Count(report.ToolCount, "tool"), ui.Count(report.Tokens, "token"))
+	if report.OnDemandCount > 0 {
+		c.Printf("%s on demand, which saves about %s", ui.Count(report.OnDemandCount, "more tool"), ui.Count(report.TokensSaved, "token"))
+	}
 	for _, warning := range report.Warnings {
 		c.Warnf("%s", warning)
 	}

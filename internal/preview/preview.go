@@ -2,9 +2,11 @@
 package preview
 
 import (
+	"fmt"
 	"slices"
 
 	"mcpctl/internal/app"
+	"mcpctl/internal/gateway"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/resolve"
 )
@@ -27,9 +29,12 @@ type Report struct {
 	Agent     string    `json:"agent"`
 	Servers   []*Server `json:"servers"`
 	// ToolCount and Tokens count the tools that are listed to the model.
-	ToolCount int      `json:"tool_count"`
-	Tokens    int      `json:"tokens"`
-	Warnings  []string `json:"warnings"`
+	ToolCount int `json:"tool_count"`
+	Tokens    int `json:"tokens"`
+	// OnDemandCount tools are found by search instead, which saves TokensSaved.
+	OnDemandCount int      `json:"on_demand_count"`
+	TokensSaved   int      `json:"tokens_saved"`
+	Warnings      []string `json:"warnings"`
 }
 
 // Server is one server in a report.
@@ -56,8 +61,9 @@ type Tool struct {
 	Tokens      int               `json:"tokens"`
 }
 
-// Build reports on a plan, given the tool lists of its active servers.
-func Build(plan *resolve.Plan, lists app.Lists, naming resolve.Naming) *Report {
+// Build reports on a plan, given the tool lists of its active servers and the
+// built-in tools that the gateway would be given.
+func Build(plan *resolve.Plan, lists app.Lists, naming resolve.Naming, extra ...gateway.Builtin) *Report {
 	report := &Report{
 		Workspace: plan.Workspace, Root: plan.Root, Machine: plan.Machine, Agent: plan.Agent, Servers: []*Server{},
 		Warnings: append([]string{}, slices.Concat(plan.Warnings, lists.Warnings(plan))...),
@@ -70,10 +76,30 @@ func Build(plan *resolve.Plan, lists app.Lists, naming resolve.Naming) *Report {
 		}
 		report.Servers = append(report.Servers, byID[server.ID])
 	}
-	for _, tool := range plan.Tools(lists.Tools, naming).Tools {
+	set := plan.Tools(lists.Tools, naming)
+	for _, tool := range set.Tools {
 		report.add(byID[tool.Server.ID], tool, naming)
 	}
+	report.addBuiltins(gateway.ActiveBuiltins(set, extra), naming)
+	if plan.ToolSearch == config.ToolSearchOff && report.Tokens > largeList && report.ToolCount > plan.ToolSearchThreshold {
+		report.Warnings = append(report.Warnings, fmt.Sprintf(
+			`these tools take about %d tokens of every conversation; with tool_search = "auto" in the config, they are found on demand`, report.Tokens))
+	}
 	return report
+}
+
+// A list of more tokens than this is worth offering on demand.
+const largeList = 10_000
+
+func (r *Report) addBuiltins(builtins []gateway.Builtin, naming resolve.Naming) {
+	if len(builtins) == 0 {
+		return
+	}
+	server := &Server{ID: gateway.BuiltinID, Origin: Builtin, Scope: "builtin", State: resolve.Active, Reason: "the gateway's own tools", ToolsKnown: true}
+	for _, tool := range gateway.PlanBuiltins(builtins, naming) {
+		r.add(server, tool, naming)
+	}
+	r.Servers, r.TokensSaved = append(r.Servers, server), max(r.TokensSaved-server.Tokens, 0)
 }
 
 func (r *Report) add(server *Server, tool *resolve.PlannedTool, naming resolve.Naming) {
@@ -85,5 +111,7 @@ func (r *Report) add(server *Server, tool *resolve.PlannedTool, naming resolve.N
 	if tool.State == resolve.ToolActive {
 		server.ToolCount, server.Tokens = server.ToolCount+1, server.Tokens+tool.Tokens
 		r.ToolCount, r.Tokens = r.ToolCount+1, r.Tokens+tool.Tokens
+	} else if tool.State == resolve.ToolOnDemand {
+		r.OnDemandCount, r.TokensSaved = r.OnDemandCount+1, r.TokensSaved+tool.Tokens
 	}
 }

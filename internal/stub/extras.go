@@ -37,7 +37,7 @@ func (r *request) dispatchExtras(method string) (any, *rpcError) {
 
 func (r *request) prompts() []object {
 	if r.fixtures {
-		return fixturePrompts()
+		return r.fixturePrompts()
 	}
 	return []object{{"name": "greet", "description": "Greet someone", "arguments": []object{{"name": "who", "required": true}}}}
 }

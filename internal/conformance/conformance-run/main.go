@@ -25,7 +25,7 @@ type suite struct {
 	serial bool
 }
 
-func suites() []suite { return slices.Concat(clientSuites()) }
+func suites() []suite { return slices.Concat(serverSuites(), clientSuites()) }
 
 func main() {
 	failed, err := run(strings.Join(os.Args[1:], "|"))
