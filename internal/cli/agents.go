@@ -63,7 +63,8 @@ func (c *cli) agentsRemove() *cobra.Command {
 	var target manage.Target
 	cmd := &cobra.Command{
 		Use: "remove NAME", Aliases: []string{"rm"}, Short: "Remove an agent",
-		Args: arguments(1, 1), ValidArgsFunction: c.completer(agentNames),
+		Example: "  mcpctl agents remove triage",
+		Args:    arguments(1, 1), ValidArgsFunction: c.completer(agentNames),
 		RunE: c.run(func(_ context.Context, args []string) error {
 			return c.changeNamed(target, "removed agent", args[0], func(d *manage.Draft) error { return d.RemoveAgent(args[0]) })
 		}),
@@ -77,7 +78,7 @@ func (c *cli) agentsListServers(verb, summary string, lists func(*config.Agent) 
 	var remove bool
 	cmd := &cobra.Command{
 		Use: verb + " NAME ID...", Short: summary, Example: "  mcpctl agents " + verb + " triage github",
-		Args: arguments(2, -1),
+		Args: arguments(2, -1), ValidArgsFunction: c.completer(agentThenServers),
 		RunE: c.run(func(_ context.Context, args []string) error {
 			return c.changeNamed(target, "changed agent", args[0], func(d *manage.Draft) error {
 				agent, err := d.Agent(args[0])
@@ -106,7 +107,8 @@ func (c *cli) agentsList() *cobra.Command {
 	var request app.Request
 	cmd := &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List agents", Args: arguments(0, 0),
-		RunE: c.run(func(context.Context, []string) error { return c.listAgents(request) }),
+		Example: "  mcpctl agents list",
+		RunE:    c.run(func(context.Context, []string) error { return c.listAgents(request) }),
 	}
 	cmd.Flags().StringVar(&request.Workspace, "workspace", "", "the workspace `name` or directory whose project file to read")
 	return cmd

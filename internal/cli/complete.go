@@ -3,16 +3,18 @@ package cli
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcpctl/internal/app"
+	"mcpctl/internal/manage"
 	"mcpctl/internal/redact"
 )
 
 // completer offers words from the config and the cache. It starts nothing.
 func (c *cli) completer(offer func(view *app.View, args []string) []string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		var request app.Request
 		request.Workspace, _ = cmd.Flags().GetString("workspace")
 		var view *app.View
@@ -23,8 +25,9 @@ func (c *cli) completer(offer func(view *app.View, args []string) []string) cobr
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		words := slices.DeleteFunc(offer(view, args), func(word string) bool { return word != redact.Line(word) })
-		return words, cobra.ShellCompDirectiveNoFileComp
+		words := slices.DeleteFunc(offer(view, args), func(word string) bool { return word != redact.Line(word) || !strings.HasPrefix(word, typed) })
+		slices.Sort(words)
+		return slices.Compact(words), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
@@ -53,12 +56,46 @@ func workspaceNames(view *app.View, _ []string) []string {
 }
 
 func agentNames(view *app.View, _ []string) []string {
-	return slices.Sorted(maps.Keys(view.Layers.User.Agents))
+	names := slices.Collect(maps.Keys(view.Layers.User.Agents))
+	if project := view.Layers.Project; project != nil {
+		names = slices.AppendSeq(names, maps.Keys(project.File.Agents))
+	}
+	return names
 }
 
-func (c *cli) completeContextFlags(cmd *cobra.Command) {
-	_ = cmd.RegisterFlagCompletionFunc("workspace", c.completer(workspaceNames))
-	_ = cmd.RegisterFlagCompletionFunc("agent", c.completer(agentNames))
-	_ = cmd.RegisterFlagCompletionFunc("with", c.completer(serverIDs))
-	_ = cmd.RegisterFlagCompletionFunc("without", c.completer(serverIDs))
+func agentThenServers(view *app.View, args []string) []string {
+	if len(args) == 0 {
+		return agentNames(view, nil)
+	}
+	return serverIDs(view, nil)
+}
+
+func machineNames(view *app.View, _ []string) []string {
+	return append(slices.Collect(maps.Keys(view.Layers.User.Machines)), view.Context.Machine)
+}
+
+// secretNames are those that servers use, so that the store stays locked.
+func secretNames(view *app.View, _ []string) []string {
+	return slices.Collect(maps.Keys(view.SecretUsers()))
+}
+
+func (c *cli) removedIDs(view *app.View, _ []string) (ids []string) {
+	removals, _ := manage.Removed(view, c.app)
+	for _, removal := range removals {
+		ids = append(ids, removal.ID)
+	}
+	return ids
+}
+
+// completeFlags gives a flag the same completion on every command that has it.
+func (c *cli) completeFlags(cmd *cobra.Command) {
+	for flag, offer := range map[string]func(*app.View, []string) []string{
+		"workspace": workspaceNames, "machine": machineNames, "agent": agentNames,
+		"with": serverIDs, "without": serverIDs, "only": serverIDs, "require": serverIDs, "exclude": serverIDs,
+	} {
+		_ = cmd.RegisterFlagCompletionFunc(flag, c.completer(offer)) // most commands lack most flags
+	}
+	for _, sub := range cmd.Commands() {
+		c.completeFlags(sub)
+	}
 }

@@ -22,6 +22,7 @@ func (c *cli) config() *cobra.Command {
 func (c *cli) configPath() *cobra.Command {
 	return &cobra.Command{
 		Use: "path", Short: "Print the config file's path; with --json, every folder too", Args: arguments(0, 0),
+		Example: "  mcpctl config path",
 		RunE: c.run(func(context.Context, []string) error {
 			paths := c.app.Paths
 			return c.emit(struct {
@@ -38,6 +39,7 @@ func (c *cli) configValidate() *cobra.Command {
 	var f contextFlags
 	cmd := &cobra.Command{
 		Use: "validate", Short: "Check the config and the project file, without connecting", Args: arguments(0, 0),
+		Example: "  mcpctl config validate\n  mcpctl config validate --agent triage --strict",
 		RunE: c.run(func(context.Context, []string) error {
 			view, err := c.load(&f)
 			if err != nil {
@@ -71,6 +73,7 @@ func (c *cli) configEdit() *cobra.Command {
 	var project bool
 	cmd := &cobra.Command{
 		Use: "edit", Short: "Edit the config in $VISUAL or $EDITOR, and save it only if it is valid", Args: arguments(0, 0),
+		Example: "  mcpctl config edit\n  mcpctl config edit --project",
 		RunE: c.run(func(ctx context.Context, _ []string) error {
 			path, changed, err := manage.EditByHand(c.app, project, func(draft string, fault error) error {
 				if fault != nil {

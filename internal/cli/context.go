@@ -36,7 +36,6 @@ func (c *cli) addContextFlagsButHost(cmd *cobra.Command, f *contextFlags) {
 	flags.StringSliceVar(&f.Without, "without", nil, "leave out the server with this `id` for this run")
 	flags.BoolVar(&f.NoDefaults, "no-defaults", false, "start from no servers")
 	flags.BoolVar(&f.Strict, "strict", false, "stop if a selected server cannot be resolved")
-	c.completeContextFlags(cmd)
 }
 
 // naming is how this context's tools are named.

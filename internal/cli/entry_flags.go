@@ -105,11 +105,13 @@ func inheritance(old *config.InheritEnv, names []string) *config.InheritEnv {
 	switch strings.Join(names, ",") {
 	case "true":
 		return &config.InheritEnv{All: true}
-	case "false", "":
+	case "false":
+		return &config.InheritEnv{} // written out, so that it overrides a wider layer
+	case "":
 		return nil
 	}
 	if old != nil {
-		names = append(old.Names, names...)
+		names = slices.Concat(old.Names, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(old.Names, name) }))
 	}
 	return &config.InheritEnv{Names: names}
 }

@@ -49,6 +49,9 @@ func Main(args []string) int {
 	c := &cli{UI: ui.New()}
 	root := c.root()
 	root.SetArgs(args)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		c.completeFlags(root)
+	}
 	err := root.ExecuteContext(ctx)
 	if c.app != nil {
 		c.app.Close()

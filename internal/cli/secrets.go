@@ -31,8 +31,8 @@ func (c *cli) secretsSet() *cobra.Command {
 		Use: "set NAME", Short: "Save a secret from a hidden prompt or standard input",
 		Long:    "Save a secret from a hidden prompt or standard input. A config refers to it as ${secret:NAME}.",
 		Example: "  mcpctl secrets set github\n  gh auth token | mcpctl secrets set github",
-		Args:    arguments(1, 1),
-		RunE:    c.run(func(ctx context.Context, args []string) error { return c.setSecret(ctx, args[0], dryRun) }),
+		Args:    arguments(1, 1), ValidArgsFunction: c.completer(secretNames),
+		RunE: c.run(func(ctx context.Context, args []string) error { return c.setSecret(ctx, args[0], dryRun) }),
 	}
 	addDryRunFlag(cmd, &dryRun)
 	return cmd
@@ -94,8 +94,9 @@ func (c *cli) readSecret(ctx context.Context, name string) (value string, err er
 func (c *cli) secretsList() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List secrets and the servers that use them, never their values",
-		Args: arguments(0, 0),
-		RunE: c.run(func(context.Context, []string) error { return c.listSecrets() }),
+		Example: "  mcpctl secrets list",
+		Args:    arguments(0, 0),
+		RunE:    c.run(func(context.Context, []string) error { return c.listSecrets() }),
 	}
 }
 
@@ -140,8 +141,9 @@ func (c *cli) listSecrets() error {
 func (c *cli) secretsRemove() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
-		Use: "remove NAME...", Aliases: []string{"rm"}, Short: "Delete secrets", Args: arguments(1, -1),
-		RunE: c.run(func(_ context.Context, names []string) error { return c.removeSecrets(names, dryRun) }),
+		Use: "remove NAME...", Aliases: []string{"rm"}, Short: "Delete secrets", Args: arguments(1, -1), ValidArgsFunction: c.completer(secretNames),
+		Example: "  mcpctl secrets remove github",
+		RunE:    c.run(func(_ context.Context, names []string) error { return c.removeSecrets(names, dryRun) }),
 	}
 	addDryRunFlag(cmd, &dryRun)
 	return cmd

@@ -27,7 +27,7 @@ func (c *cli) serversRestore() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "restore ID...", Short: "Bring back removed servers",
 		Example: "  mcpctl servers list --removed\n  mcpctl servers restore playwright",
-		Args:    arguments(1, -1),
+		Args:    arguments(1, -1), ValidArgsFunction: c.completer(c.removedIDs),
 		RunE: c.run(func(ctx context.Context, args []string) error {
 			return c.changeServers(ctx, target, "restored", false, eachServer(args, (*manage.Draft).Restore))
 		}),

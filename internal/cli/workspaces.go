@@ -51,7 +51,8 @@ func (c *cli) workspacesRemove() *cobra.Command {
 	var target manage.Target
 	cmd := &cobra.Command{
 		Use: "remove NAME", Aliases: []string{"rm"}, Short: "Remove a workspace and its entries",
-		Args: arguments(1, 1), ValidArgsFunction: c.completer(workspaceNames),
+		Example: "  mcpctl workspaces remove shop",
+		Args:    arguments(1, 1), ValidArgsFunction: c.completer(workspaceNames),
 		RunE: c.run(func(_ context.Context, args []string) error {
 			return c.changeNamed(target, "removed workspace", args[0], func(d *manage.Draft) error { return d.RemoveWorkspace(args[0]) })
 		}),
@@ -63,7 +64,8 @@ func (c *cli) workspacesRemove() *cobra.Command {
 func (c *cli) workspacesList() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List workspaces", Args: arguments(0, 0),
-		RunE: c.run(func(context.Context, []string) error { return c.listWorkspaces() }),
+		Example: "  mcpctl workspaces list",
+		RunE:    c.run(func(context.Context, []string) error { return c.listWorkspaces() }),
 	}
 }
 

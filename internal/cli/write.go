@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -98,6 +98,9 @@ func (c *cli) changeServers(ctx context.Context, target manage.Target, done stri
 	if test {
 		out.Results = c.testPlaces(ctx, w, places)
 	}
+	if test && ctx.Err() != nil {
+		return ctx.Err()
+	}
 	return c.emit(out, func() {
 		if c.printResults(out.Results); done == "added" && !w.DryRun {
 			c.offerLogin(ctx, w.view, out.Results)
@@ -107,13 +110,13 @@ func (c *cli) changeServers(ctx context.Context, target manage.Target, done stri
 
 // testPlaces tests entries that have just been written, those of this machine.
 func (c *cli) testPlaces(ctx context.Context, w written, places []manage.Place) []health.Result {
-	definitions := c.app.Definitions(w.view)
+	definitions := map[manage.Place]*resolve.Server{}
+	for _, server := range c.app.Definitions(w.view) {
+		definitions[manage.Place{ID: server.ID, Scope: server.Scope}] = server
+	}
 	var servers []*resolve.Server
 	for _, place := range places {
-		server := w.view.Plan.Lookup(place.ID)
-		if i := slices.IndexFunc(definitions, func(s *resolve.Server) bool { return s.ID == place.ID && s.Scope == place.Scope }); i >= 0 {
-			server = definitions[i]
-		}
+		server := cmp.Or(definitions[place], w.view.Plan.Lookup(place.ID))
 		elsewhere := w.view.OtherMachine && place.Scope != config.Global
 		if server == nil || elsewhere || server.Launch == nil && server.Obstacle == nil {
 			c.Notef("note: %s is for another machine, so it was not tested", place.ID)

@@ -88,7 +88,10 @@ type stored struct {
 
 const historyVersion = 1
 
-func (h History) path(launch *resolve.Launch) string { return filepath.Join(h.Dir, launch.Key+".json") }
+// The id counts too, since a hint names it.
+func (h History) path(launch *resolve.Launch) string {
+	return filepath.Join(h.Dir, launch.Key+"-"+launch.ID+".json")
+}
 
 // Record stores an outcome. Failing to is no fault of the server's.
 func (h History) Record(launch *resolve.Launch, result Result) {

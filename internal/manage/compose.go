@@ -19,6 +19,9 @@ func SetEndpoint(entry *config.Server, words []string, verbatim bool) (err error
 		SetURL(entry, first)
 		return nil
 	}
+	if strings.HasPrefix(first, "http://") || strings.HasPrefix(first, "https://") {
+		return problem.Invalidf("a URL takes no arguments").WithHint("give a header with --header 'K: V', and put a URL that has spaces or & in quotes")
+	}
 	if _, statErr := os.Stat(first); len(words) == 1 && statErr != nil && (!verbatim || !filepath.IsAbs(first)) {
 		if words, err = shellwords.Split(first); err != nil {
 			return err

@@ -27,6 +27,8 @@ type Draft struct {
 	writesProject bool
 	notes         []string
 	secretNames
+	// beneath is the state's, once it has been read.
+	beneath map[string]config.Rule
 	// State changes: what a restore needs goes before the files are written.
 	beforeFiles, afterFiles []func(*state.State)
 }
@@ -236,14 +238,20 @@ func (d *Draft) upTo(scope config.Scope, id string) *resolve.Server {
 	user := &config.File{}
 	layers := resolve.Layers{User: user}
 	ctx := resolve.Context{Machine: d.View.Context.Machine, Workspace: d.View.Context.Workspace}
-	if scope.Kind == config.ScopeMachine {
+	switch scope.Kind {
+	case config.ScopeMachine:
 		ctx.Machine = scope.Name
-	} else if scope.Kind == config.ScopeWorkspace {
+	case config.ScopeWorkspace:
 		ctx.Workspace = scope.Name
 	}
-	for _, wider := range d.User().Scopes() {
-		include := wider == scope || wider == config.Global || wider.Kind == config.ScopeMachine && scope != config.Global
-		if entry := d.User().Layer(wider)[id]; entry != nil && include {
+	included := []config.Scope{config.Global, scope}
+	for name := range d.User().Machines {
+		if scope != config.Global && resolve.SameMachine(name, ctx.Machine) {
+			included = append(included, config.Scope{Kind: config.ScopeMachine, Name: name})
+		}
+	}
+	for _, wider := range included {
+		if entry := d.User().Layer(wider)[id]; entry != nil {
 			user.EnsureLayer(wider)[id] = entry
 		}
 	}
@@ -253,6 +261,11 @@ func (d *Draft) upTo(scope config.Scope, id string) *resolve.Server {
 	}
 	plan, _ := resolve.Resolve(layers, ctx) // only a selection can be at fault
 	return plan.Lookup(id)
+}
+
+// inEffect resolves one id through all the layers that apply here.
+func (d *Draft) inEffect(id string) *resolve.Server {
+	return d.upTo(config.Scope{Kind: config.ScopeWorkspace, Name: d.View.Context.Workspace}, id)
 }
 
 // adjustable returns the layer in which to adjust a server, which must be

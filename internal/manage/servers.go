@@ -150,6 +150,9 @@ func (d *Draft) SetEnabled(server *resolve.Server, enabled bool) (Place, error) 
 		return place, problem.Invalidf("a project file cannot switch on server %s, which you switched off", server.ID).
 			WithHint("leave out --project")
 	}
+	if here := d.inEffect(server.ID); here != nil && !server.Foreign && here.Enabled != enabled {
+		d.Note("a narrower layer decides for %s here, so it stays as it was; leave out the layer to change that", server.ID)
+	}
 	if !enabled {
 		d.noteDependants(server, "disabled")
 	}

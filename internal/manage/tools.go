@@ -31,6 +31,9 @@ type Rules struct {
 	beneath map[string]config.Rule
 	before  *resolve.Server
 	touched []string
+	// listed has names as a set, and written is the entry once it is this edit's own copy.
+	listed  map[string]bool
+	written *config.Server
 }
 
 // RulesOf starts an edit in the named layer, or where the server is in effect.
@@ -44,11 +47,18 @@ func (d *Draft) RulesOf(server *resolve.Server, names []string) (*Rules, error) 
 }
 
 func (d *Draft) rulesAt(place Place, names []string) (*Rules, error) {
-	known, err := d.App.State.Read()
-	if err != nil {
-		return nil, err
+	if d.beneath == nil {
+		known, err := d.App.State.Read()
+		if err != nil {
+			return nil, err
+		}
+		d.beneath = known.Beneath
 	}
-	return &Rules{draft: d, place: place, names: names, beneath: known.Beneath, before: d.upTo(place.Scope, place.ID)}, nil
+	rules := &Rules{draft: d, place: place, names: names, listed: map[string]bool{}, beneath: d.beneath, before: d.upTo(place.Scope, place.ID)}
+	for _, name := range names {
+		rules.listed[name] = true
+	}
+	return rules, nil
 }
 
 func (r *Rules) own() config.Rules {
@@ -59,10 +69,22 @@ func (r *Rules) now() *resolve.Server { return r.draft.upTo(r.place.Scope, r.pla
 
 // write sets keys, and deletes those set to "".
 func (r *Rules) write(rules config.Rules) {
-	r.draft.change(r.place.Scope, r.place.ID, func(entry *config.Server) {
-		entry.Tools = entry.Adjusted(&config.Server{Tools: rules}).Tools
-		maps.DeleteFunc(entry.Tools, func(_ string, rule config.Rule) bool { return rule == "" })
-	})
+	edit := func(entry *config.Server) {
+		if r.written = entry; entry.Tools == nil {
+			entry.Tools = config.Rules{}
+		}
+		for key, rule := range rules {
+			if entry.Tools[key] = rule; rule == "" {
+				delete(entry.Tools, key)
+			}
+		}
+	}
+	// Copying the entry for each of many tools would take quadratic time.
+	if entry := r.draft.Peek(r.place.Scope)[r.place.ID]; entry != nil && entry == r.written && len(entry.Tools) > len(rules) {
+		edit(entry)
+	} else {
+		r.draft.change(r.place.Scope, r.place.ID, edit)
+	}
 }
 
 func (r *Rules) memoryKey(key string) string {
@@ -82,8 +104,8 @@ func (r *Rules) remember(key string, rule config.Rule) {
 
 // Has reports whether a name or pattern means anything for this server.
 func (r *Rules) Has(selector string) bool {
-	return r.names == nil || selector == "*" || r.own()[selector] != "" ||
-		slices.ContainsFunc(r.names, func(name string) bool { return config.Matches(selector, name) })
+	return r.names == nil || selector == "*" || r.own()[selector] != "" || r.listed[selector] ||
+		config.IsPattern(selector) && slices.ContainsFunc(r.names, func(name string) bool { return config.Matches(selector, name) })
 }
 
 // UnknownTool is the refusal of a name that no tool has.
@@ -94,7 +116,10 @@ func UnknownTool(server, selector string, names []string) error {
 
 // matching returns the known tools that a selector covers, else the selector.
 func (r *Rules) matching(selector string) []string {
-	matches := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool { return !config.Matches(selector, name) })
+	var matches []string
+	if config.IsPattern(selector) {
+		matches = slices.DeleteFunc(slices.Clone(r.names), func(name string) bool { return !config.Matches(selector, name) })
+	}
 	if len(matches) == 0 {
 		matches = []string{selector}
 	}
@@ -105,17 +130,20 @@ func (r *Rules) matching(selector string) []string {
 // Set writes a rule. A pattern stays a pattern, for tools yet to come, and a
 // restriction also replaces the looser rules that would outrank it.
 func (r *Rules) Set(selector string, rule config.Rule) {
-	changes := config.Rules{selector: rule}
-	own := r.own()
-	for key, old := range own {
-		if rule.Restricts() && rule.Compare(old) > 0 && config.Matches(selector, key) {
-			changes[key] = rule
+	changes, own := config.Rules{selector: rule}, r.own()
+	if names := r.matching(selector); rule.Restricts() && config.IsPattern(selector) {
+		for key, old := range own {
+			if rule.Compare(old) > 0 && config.Matches(selector, key) {
+				changes[key] = rule
+			}
 		}
-	}
-	merged := (&config.Server{Tools: own}).Adjusted(&config.Server{Tools: changes}).Tools
-	for _, name := range r.matching(selector) {
-		if key, _ := merged.Match(name); rule.Restricts() && rule.Compare(merged[key]) > 0 {
-			changes[name] = rule
+		patterns := config.Rules{}
+		maps.Copy(patterns, own.Patterns())
+		maps.Copy(patterns, changes.Patterns())
+		for _, name := range names {
+			if key, _ := patterns.Match(name); own[name] == "" && rule.Compare(patterns[key]) > 0 {
+				changes[name] = rule
+			}
 		}
 	}
 	for key := range changes {
@@ -130,19 +158,25 @@ func (r *Rules) Set(selector string, rule config.Rule) {
 
 // SwitchOn undoes "off", bringing back what the tools were before.
 func (r *Rules) SwitchOn(selector string) {
+	r.switchOn(r.matching(selector), func(key string) bool { return config.Matches(selector, key) })
+}
+
+// switchOn takes back the "off" rules whose keys it covers, and then gives a
+// rule of their own to the names that are still off.
+func (r *Rules) switchOn(names []string, covers func(key string) bool) {
 	restored, earlier := config.Rules{}, config.Rules{}
 	for key, rule := range r.own() {
 		if was := r.beneath[r.memoryKey(key)]; rule == config.Off && was != "" {
 			earlier[key] = was
 		}
-		if rule == config.Off && config.Matches(selector, key) {
+		if rule == config.Off && covers(key) {
 			restored[key] = r.beneath[r.memoryKey(key)]
 			r.remember(key, "")
 		}
 	}
 	r.write(restored)
 	server, explicit := r.now(), config.Rules{}
-	for _, name := range r.matching(selector) {
+	for _, name := range names {
 		if server.WrittenRule(name).Rule != config.Off {
 			continue
 		}
@@ -156,26 +190,34 @@ func (r *Rules) SwitchOn(selector string) {
 
 // Flip switches each tool that a selector covers to what it is not.
 func (r *Rules) Flip(selector string) {
+	wasOff := map[string]bool{}
 	for _, name := range r.matching(selector) {
 		if r.before.WrittenRule(name).Rule == config.Off {
-			r.SwitchOn(name)
+			wasOff[name] = true
 		} else {
 			r.Set(name, config.Off)
 		}
+	}
+	if len(wasOff) > 0 {
+		r.switchOn(slices.Collect(maps.Keys(wasOff)), func(key string) bool { return wasOff[key] })
 	}
 }
 
 // Changes lists each tool that was addressed. It fails if the layer cannot
 // have the rule that was written there.
 func (r *Rules) Changes() ([]RuleChange, error) {
-	server := r.now()
+	server, here, patterns := r.now(), r.draft.inEffect(r.place.ID), r.own().Patterns()
 	slices.Sort(r.touched)
 	var changes []RuleChange
 	for _, name := range slices.Compact(r.touched) {
 		rule := server.WrittenRule(name).Rule
-		if key, ok := r.own().Match(name); ok && r.place.Scope == config.Project && r.own()[key].Compare(rule) < 0 {
+		key, _ := patterns.Match(name)
+		if own := cmp.Or(r.own()[name], patterns[key]); own != "" && r.place.Scope == config.Project && own.Compare(rule) < 0 {
 			return nil, problem.Invalidf("a project file cannot loosen your rule for %s/%s, which is %q", r.place.ID, name, rule).
 				WithHint("leave out --project; and if the file is not trusted, run `mcpctl trust`")
+		}
+		if here != nil && here.Scope == server.Scope && slices.Contains(here.Layers, r.place.Scope) && here.WrittenRule(name).Rule != rule {
+			r.draft.Note("%s/%s is still %s, which decides here", r.place.ID, name, here.WrittenRule(name).Reason())
 		}
 		changes = append(changes, RuleChange{r.place.ID, name, r.before.WrittenRule(name).Rule, rule, r.place.Scope.String()})
 	}

@@ -124,7 +124,7 @@ func (s *Store) fetchKey(chosen record) (string, error) {
 func (s *Store) choosePlace() (record, error) {
 	chosen := record{Version: formatVersion, Place: InEnvironment}
 	if s.getenv(keyVariable) == "" {
-		identity, err := age.GenerateX25519Identity()
+		identity, err := age.GenerateHybridIdentity()
 		if err != nil {
 			return chosen, err
 		}
@@ -180,6 +180,9 @@ func limited(limit time.Duration, ask func() (string, error)) (string, error) {
 // parseKey takes an age identity, or any other text as a passphrase.
 func parseKey(text string, place Place) (*key, error) {
 	text = strings.TrimSpace(text)
+	if identity, err := age.ParseHybridIdentity(text); err == nil {
+		return &key{place, identity, identity.Recipient()}, nil
+	}
 	if identity, err := age.ParseX25519Identity(text); err == nil {
 		return &key{place, identity, identity.Recipient()}, nil
 	}

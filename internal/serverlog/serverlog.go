@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -94,7 +95,7 @@ func (l *Logs) Follow(ctx context.Context, id string, offset int64, w io.Writer)
 		added := current[min(offset, int64(len(current))):]
 		if int64(len(current)) < offset {
 			earlier, _ := os.ReadFile(l.path(id) + ".1")
-			added = append(earlier[min(offset, int64(len(earlier))):], current...)
+			added = slices.Concat(earlier[min(offset, int64(len(earlier))):], current)
 		}
 		if _, err := w.Write(added); err != nil {
 			return err

@@ -3,8 +3,10 @@ package textfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,13 +24,18 @@ const (
 // Read returns a file's bytes as they are, refusing one above MaxSize.
 func Read(path string) ([]byte, error) {
 	f, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, problem.Invalidf("%w", err).WithHint("check the owner and the permissions of the file and its folder")
+	} else if err != nil {
 		return nil, err
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
+	}
+	if info.IsDir() {
+		return nil, problem.Invalidf("%s is a folder", path).WithHint("a file is expected there")
 	}
 	return read(f, path, info.Size())
 }

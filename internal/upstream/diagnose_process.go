@@ -103,11 +103,14 @@ func explainEarlyExit(failure *Failure, launch *resolve.Launch, exit process.Exi
 	return failure.hint("run it by hand to see more: %s", commandLine(launch))
 }
 
+// These stand in log lines, whether or not a variable has that name.
+var logLevels = []string{"DEBUG", "TRACE", "VERBOSE"}
+
 // withheldHint speaks up when the child names a variable that it was not given.
 func withheldHint(launch *resolve.Launch, said evidence) string {
 	for _, line := range said {
 		for _, word := range strings.FieldsFunc(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			if _, given := launch.Env[word]; !given && len(word) > 3 && slices.Contains(launch.Withheld, word) {
+			if _, given := launch.Env[word]; !given && len(word) > 3 && !slices.Contains(logLevels, word) && slices.Contains(launch.Withheld, word) {
 				return fmt.Sprintf("%s is set here, but servers get only the basics; pass it with `mcpctl servers edit %s --inherit-env %s` (inherit_env in the config)",
 					word, launch.ID, word)
 			}
@@ -168,7 +171,7 @@ func (t *stdioTransport) silence(method string, limit time.Duration) *Failure {
 	case containerHint(launch) != "":
 		return fail(CauseNotStdio, "%s%s", waited, said.tail()).hint("%s", containerHint(launch))
 	case said.find(saysBusy) != "" || isRunner(launch):
-		return fail(CauseSlowStart, "%s%s", waited, said.tail()).hint("a first start may download a lot; %s", longer)
+		return fail(CauseSlowStart, "%s%s", waited, said.tail()).hint("%s", cmp.Or(withheldHint(launch, said), "a first start may download a lot; "+longer))
 	case t.firstStray.Load() != nil:
 		return fail(CauseStdoutNoise, "%s; stdout has only text that is not MCP%s", waited, said.tail()).
 			hint("check that this command is an MCP server, and that it ends each message with a new line")

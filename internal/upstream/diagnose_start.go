@@ -8,9 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"mcpctl/internal/process"
+	"mcpctl/internal/redact"
 	"mcpctl/internal/shellwords"
 	"mcpctl/pkg/resolve"
 )
@@ -36,13 +38,24 @@ func checkBeforeStart(launch *resolve.Launch) *Failure {
 	if runtime.GOOS != "windows" && strings.EqualFold(strings.TrimSuffix(launch.Command, ".exe"), "cmd") &&
 		len(launch.Args) > 1 && strings.EqualFold(launch.Args[0], "/c") {
 		return fail(CauseWindowsLauncher, "`%s` was written for Windows", commandLine(launch)).
-			hint("drop the `cmd /c`: mcpctl servers edit %s -- %s", launch.ID, shellwords.Join(launch.Args[1:]))
+			hint("drop the `cmd /c`: mcpctl servers edit %s -- %s", launch.ID, shownWords(launch, launch.Args[1:]))
 	}
 	return nil
 }
 
 func commandLine(launch *resolve.Launch) string {
-	return shellwords.Join(append([]string{launch.Command}, launch.Args...))
+	return shownWords(launch, append([]string{launch.Command}, launch.Args...))
+}
+
+// shownWords masks before it quotes, since quoting can disguise a secret.
+func shownWords(launch *resolve.Launch, words []string) string {
+	redactor, shown := redact.New(launch.Secrets...), make([]string, len(words))
+	for i, word := range words {
+		if shown[i] = redactor.String(word); word != "" && slices.Contains(launch.Secrets, word) {
+			shown[i] = redact.Mask // even one too short to be masked within text
+		}
+	}
+	return shellwords.Join(shown)
 }
 
 func startFailure(launch *resolve.Launch, err error) *Failure {

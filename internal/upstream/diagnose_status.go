@@ -56,7 +56,7 @@ func (r remote) statusFailure(response *http.Response, body []byte) *Failure {
 	case code == http.StatusNotFound || code == http.StatusMethodNotAllowed:
 		failure = fail(CauseWrongPath, "%s%s", status, said).hint("check the path: MCP addresses often end in /mcp or /sse")
 	case code == http.StatusProxyAuthRequired || code/100 == 5 && r.proxy() != "":
-		failure = fail(CauseProxy, "%s by way of the proxy %s%s", status, r.proxy(), said).
+		failure = fail(CauseProxy, "%s by way of %s%s", status, strings.TrimSpace("the proxy "+r.proxy()), said).
 			hint("check the proxy's address and credentials in HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY")
 	case code == http.StatusBadGateway || code == http.StatusGatewayTimeout:
 		failure = fail(CauseProxy, "%s%s", status, said).hint("a proxy in front of the server cannot reach it; check that the server is up")

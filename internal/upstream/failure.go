@@ -16,6 +16,7 @@ const (
 	CauseWindowsLauncher   = "windows_launcher"
 	CauseWrongDirectory    = "wrong_directory"
 	CauseExited            = "exited"
+	CauseWithheld          = "withheld_variable"
 	CauseSlowStart         = "slow_start"
 	CauseNotStdio          = "not_stdio"
 	CauseStdoutNoise       = "stdout_noise"

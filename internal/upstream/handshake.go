@@ -82,7 +82,9 @@ func (c *Conn) openModernFirst(ctx context.Context) (*Info, error) {
 		if supported := supportedVersions(modern.err); slices.Contains(supported, mcp.ProtocolVersion20260728) {
 			modern = c.discover(ctx) // it asks for the version that it was given
 		}
-		if modern.err == nil || !isRefusal(modern.err) {
+		// A remote server that crashes on the probe just drops the connection.
+		failure, _ := errors.AsType[*Failure](modern.err)
+		if dropped := failure != nil && failure.Cause == CauseNetwork && ctx.Err() == nil; !dropped && !isRefusal(modern.err) {
 			return modern.info, modern.err
 		}
 		return c.conclude(modern, c.initialize(ctx, legacyVersionAmong(supportedVersions(modern.err))))

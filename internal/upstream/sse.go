@@ -37,7 +37,7 @@ func openSSE(ctx context.Context, conn *Conn) (transport, error) {
 }
 
 func (t *sseTransport) open() (err error) {
-	if t.stream, err = t.getEvents(t.conn.life, http.Header{}); err != nil {
+	if t.stream, err = t.getEvents(t.conn.life, http.Header{}); err != nil { //nolint:bodyclose // it ends with the connection
 		return err
 	}
 	defer time.AfterFunc(endpointPatience, func() { t.conn.end(errClosed) }).Stop()

@@ -68,7 +68,12 @@ func (t *stdioTransport) noteStray(text []byte) {
 }
 
 func (t *stdioTransport) close() {
-	if t.child.Stop() {
+	forced := t.child.Stop()
+	// Many servers connect without their key, and only say so on stderr.
+	if hint := withheldHint(t.conn.launch, t.stderr.recent()); hint != "" {
+		t.conn.warn(CauseWithheld, "its stderr names a variable that it was not given: "+hint)
+	}
+	if forced {
 		t.conn.warn(CauseLeftover, "it ignored both the end of its input and SIGTERM, and had to be killed; other hosts may leave it running")
 	}
 }
