@@ -16,12 +16,14 @@ type lineStream struct {
 	conn *Conn
 	// outbox keeps a peer that has stopped reading from blocking a caller
 	// past its deadline, and a message from being cut short by one.
-	outbox chan []byte
+	outbox  chan []byte
+	written chan struct{}
 }
 
 func newLineStream(conn *Conn, w io.Writer) lineStream {
-	s := lineStream{conn, make(chan []byte)}
+	s := lineStream{conn, make(chan []byte), make(chan struct{})}
 	go func() {
+		defer close(s.written)
 		for {
 			select {
 			case line := <-s.outbox:
@@ -42,6 +44,15 @@ func (s lineStream) send(ctx context.Context, m *jsonrpc.Message, _ *call) error
 		return ctx.Err()
 	case <-s.conn.life.Done():
 		return context.Cause(s.conn.life)
+	}
+}
+
+// flush gives the last message of an ended connection, often a cancellation,
+// a moment to be written.
+func (s lineStream) flush() {
+	select {
+	case <-s.written:
+	case <-time.After(50 * time.Millisecond):
 	}
 }
 
@@ -140,4 +151,7 @@ func (t *socketTransport) silence(method string, limit time.Duration) *Failure {
 	return t.conn.noAnswer(method, limit)
 }
 
-func (t *socketTransport) close() { _ = t.socket.Close() }
+func (t *socketTransport) close() {
+	t.flush()
+	_ = t.socket.Close()
+}
