@@ -68,6 +68,7 @@ func (t *stdioTransport) noteStray(text []byte) {
 }
 
 func (t *stdioTransport) close() {
+	t.flush()
 	forced := t.child.Stop()
 	// Many servers connect without their key, and only say so on stderr.
 	if hint := withheldHint(t.conn.launch, t.stderr.recent()); hint != "" {
