@@ -227,6 +227,7 @@ func (t *httpTransport) openEvents(ctx context.Context, at position) (*http.Resp
 // listen reads the legacy era's optional stream of unprompted messages.
 func (t *httpTransport) listen(ctx context.Context) (again bool) {
 	response, err := t.openEvents(ctx, position{})
+	t.conn.acknowledge()
 	if err != nil {
 		failure, ok := errors.AsType[*Failure](err)
 		return ok && (failure.httpStatus == 0 || failure.httpStatus >= http.StatusInternalServerError)

@@ -32,7 +32,14 @@ func (c *Conn) Watch(ctx context.Context, uris []string) error {
 	if overHTTP, ok := c.transport.(*httpTransport); ok && w.stop == nil {
 		var listening context.Context
 		listening, w.stop = context.WithCancel(c.life)
+		select {
+		case <-w.acknowledged: // of a stream in a lost session
+		default:
+		}
 		go persist(listening, func() bool { return overHTTP.listen(listening) })
+		// Some servers put a call's questions on this stream, and drop them while
+		// there is none. The wait is short, since proxies may hold back the headers.
+		c.awaitAcknowledgement(ctx, 500*time.Millisecond)
 	}
 	for _, uri := range slices.Clone(w.uris) {
 		if !slices.Contains(uris, uri) {
@@ -78,10 +85,14 @@ func (c *Conn) listen(ctx context.Context, uris []string) {
 		c.acknowledge()
 		return !isRefusal(err)
 	})
+	c.awaitAcknowledgement(ctx, time.Second)
+}
+
+func (c *Conn) awaitAcknowledgement(ctx context.Context, patience time.Duration) {
 	select {
-	case <-w.acknowledged:
+	case <-c.watching.acknowledged:
 	case <-ctx.Done():
-	case <-time.After(time.Second):
+	case <-time.After(patience):
 	}
 }
 

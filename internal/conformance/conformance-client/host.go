@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpctl/internal/catalog"
+	"mcpctl/internal/jsonrpc"
 	"mcpctl/internal/rawjson"
 	"mcpctl/internal/upstream"
 	"mcpctl/pkg/resolve"
@@ -37,7 +38,8 @@ func use(ctx context.Context, launch *resolve.Launch, options upstream.Options, 
 	}
 	for _, request := range requestsFor(entry, calls) {
 		request.Caller = person{}
-		if _, err := conn.Call(ctx, request); err != nil {
+		// Some scenarios list tools only to be looked at.
+		if _, err := conn.Call(ctx, request); err != nil && jsonrpc.CodeOf(err) != jsonrpc.MethodNotFound {
 			return fmt.Errorf("%s %s: %w", request.Method, request.Params.Text("name"), err)
 		}
 	}
