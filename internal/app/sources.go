@@ -8,7 +8,7 @@ import (
 
 // Sources lists the files whose change, or arrival, may change a view.
 func (a *App) Sources(view *View) []string {
-	paths := []string{a.Paths.Config, a.Secrets.Path(), a.State.Path()}
+	paths := append(a.policyPaths(), a.Paths.Config, a.Secrets.Path(), a.State.Path())
 	for dir := view.Dir; ; dir = filepath.Dir(dir) {
 		if paths = append(paths, filepath.Join(dir, config.ProjectFileName)); filepath.Dir(dir) == dir {
 			return paths

@@ -69,6 +69,7 @@ func (a *App) ReadConfig() (*config.File, []byte, error) {
 func (a *App) LoadWith(user *config.File, text []byte, request Request) (*View, error) {
 	view := &View{Layers: resolve.Layers{User: user}, UserText: text}
 	view.Context = resolve.Context{Home: a.Paths.User, Environ: a.Environ, Secret: a.Secrets.Lookup(), Account: a.Logins.Account, Selection: request.Selection}
+	view.Context.Policy, view.Context.Installed = a.Policy(), a.installed()
 	if a.Paths.User != "" {
 		view.Context.Home = safefile.RealPath(a.Paths.User)
 	}

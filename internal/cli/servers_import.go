@@ -132,6 +132,8 @@ func (c *cli) importEntries(ctx context.Context, o *importOptions, incoming []ma
 	}
 	if o.test && len(toTest) > 0 {
 		out.Results = c.testPlaces(ctx, w, toTest)
+	} else {
+		out.Results = c.blockedPlaces(w, toTest)
 	}
 	return c.emit(out, func() { c.printResults(out.Results) })
 }

@@ -97,6 +97,8 @@ func (c *cli) changeServers(ctx context.Context, target manage.Target, done stri
 	}
 	if test {
 		out.Results = c.testPlaces(ctx, w, places)
+	} else {
+		out.Results = c.blockedPlaces(w, places)
 	}
 	if test && ctx.Err() != nil {
 		return ctx.Err()

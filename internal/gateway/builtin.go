@@ -12,7 +12,7 @@ import (
 )
 
 // BuiltinID stands in for a server's id in the names of built-in tools.
-const BuiltinID = "mcpctl"
+const BuiltinID = config.ReservedID
 
 // Builtin is a tool of the gateway's own.
 type Builtin struct {

@@ -84,27 +84,31 @@ func (d *Draft) NewSecret(wanted, value string) (string, error) {
 // LiftCredentials returns entry with references in place of its literal
 // credentials and placeholders, for the layer that it is going to.
 func (d *Draft) LiftCredentials(scope config.Scope, id string, entry *config.Server, mode SecretsMode) (lifted *config.Server, err error) {
-	if mode == "" && scope == config.Project {
-		mode = InVariables
-	}
 	variables := map[string]string{}
 	lifted = entry.ReplaceCredentials(func(c config.Credential) string {
-		if mode == InVariables {
-			return d.liftToVariable(id, c, variables).String()
-		}
-		value := c.Value
-		if c.Placeholder {
-			value = ""
-		}
-		name, nameErr := d.NewSecret(labelled(id, c), value)
-		if err = cmp.Or(err, nameErr); c.Placeholder {
-			d.Note("%s: %s is a placeholder; fill it with `mcpctl secrets set %s`", id, c.Field, name)
-		} else {
-			d.Note("%s: the credential in %s is kept as the secret %s", id, c.Field, name)
-		}
-		return config.Reference{Name: name, Secret: true}.String()
+		ref, liftErr := d.lift(scope, id, c, mode, variables)
+		err = cmp.Or(err, liftErr)
+		return ref.String()
 	})
 	return lifted, err
+}
+
+// lift returns the reference for one credential. variables are those that the entry has used.
+func (d *Draft) lift(scope config.Scope, id string, c config.Credential, mode SecretsMode, variables map[string]string) (config.Reference, error) {
+	if mode == InVariables || mode == "" && scope == config.Project {
+		return d.liftToVariable(id, c, variables), nil
+	}
+	value := c.Value
+	if c.Placeholder {
+		value = ""
+	}
+	name, err := d.NewSecret(labelled(id, c), value)
+	if c.Placeholder {
+		d.Note("%s: %s is a placeholder; fill it with `mcpctl secrets set %s`", id, c.Field, name)
+	} else {
+		d.Note("%s: the credential in %s is kept as the secret %s", id, c.Field, name)
+	}
+	return config.Reference{Name: name, Secret: true}, err
 }
 
 // labelled names a credential after its server and what the server calls it.

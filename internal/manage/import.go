@@ -66,7 +66,9 @@ func (d *Draft) Import(entries []Incoming, options ImportOptions) ([]Imported, e
 	var pending []*Imported
 	for i, entry := range entries {
 		results[i] = Imported{Incoming: entry, Action: ActionSkipped, Reason: entry.Skipped}
-		if entry.Server != nil {
+		if entry.Server != nil && config.IDFor(entry.Name) == config.ReservedID {
+			results[i].Reason = "its id is reserved for the gateway's own tools; import it alone with --name"
+		} else if entry.Server != nil {
 			pending = append(pending, &results[i])
 		}
 	}

@@ -27,6 +27,8 @@ type State struct {
 	Removed []Removed `json:"removed,omitempty"`
 	// Beneath holds the rules that a toggle replaced with "off", to bring back.
 	Beneath map[string]config.Rule `json:"beneath,omitempty"`
+	// Installed holds the Receipt of each entry that came from a preset or a registry.
+	Installed []string `json:"installed,omitempty"`
 }
 
 // Removed is a server that can be restored.

@@ -11,6 +11,9 @@ import (
 
 const longestDerivedID = 40
 
+// ReservedID is that of the gateway's own tools, which no server may pass for.
+const ReservedID = "mcpctl"
+
 // ValidID reports whether id may key a server: lower-case letters, digits,
 // "-" and "_", without the "__" that separates it from a tool's name.
 func ValidID(id string) bool {

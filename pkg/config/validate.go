@@ -57,6 +57,9 @@ func validateEntry(scope Scope, id string, server *Server) error {
 		return problem.Invalidf(`an id is lower-case letters, digits, "-" and "_", without "__"`).
 			WithHint("use %q, and put the name to display in its `name` key", IDFor(id))
 	}
+	if id == ReservedID {
+		return problem.Invalidf("this id is reserved for the gateway's own tools").WithHint("choose another")
+	}
 	if scope.Kind == ScopeAgent && !server.Equal(&Server{Tools: server.Tools, Pinned: server.Pinned}) {
 		return problem.Invalidf("an agent sets only `tools` and `pinned` for a server").
 			WithHint("define the server in a workspace, and use `requires` or `exclude` here")

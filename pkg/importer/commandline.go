@@ -31,11 +31,7 @@ func (s source) commandLines() (all []found, err error) {
 		if err != nil {
 			return nil, s.errorAt(start+prompt, err.Error()).WithHint("%s", problem.HintOf(err))
 		}
-		one := fromCommandLine(words)
-		if strings.Contains(command, "$(") {
-			one.skipped = "it has a $(…) that only a shell could run"
-		}
-		all = append(all, one)
+		all = append(all, fromCommandLine(words))
 	}
 	return all, nil
 }
@@ -72,7 +68,7 @@ type commandLine struct {
 
 // fromCommandLine builds the entry that the host would have written.
 func fromCommandLine(words []string) found {
-	host := programName(words[0])
+	host := shellwords.Program(words[0])
 	if len(words) < 3 {
 		return found{name: host, skipped: "the command line names no server"}
 	}

@@ -68,6 +68,7 @@ func TestEntries(t *testing.T) {
 
 		// Addresses and logins.
 		{"cline", `{"url": "https://example.com/a"}`, `transport = 'sse' url = 'https://example.com/a'`},
+		{"", `{"url": "https://example.com", "headers": {"A": "Bearer\u00a0$TOKEN"}}`, `url = 'https://example.com' headers = { A = 'Bearer ${TOKEN}' }`},
 		{"codex", `{"url": "https://example.com/sse"}`, `transport = 'http' url = 'https://example.com/sse'`},
 		{"", `{"httpUrl": "https://example.com/sse"}`, `transport = 'http' url = 'https://example.com/sse'`},
 		{"", `{"type": "ws", "url": "wss://example.com", "headersHelper": "x"}`, `transport = 'ws' url = 'wss://example.com' dropped: headersHelper`},

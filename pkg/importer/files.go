@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpctl/internal/shellwords"
 	"mcpctl/internal/textfile"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/resolve"
@@ -79,7 +80,7 @@ func envValue(value, following string) (text, rest string) {
 // fileReference turns a file's content into a secret. A paste must not be able
 // to send the user's files to a server, so only a host's own config has them read.
 func (t *translator) fileReference(path string) string {
-	name := secretName(strings.TrimSuffix(programName(path), filepath.Ext(path)))
+	name := secretName(strings.TrimSuffix(shellwords.Program(path), filepath.Ext(path)))
 	text, err := "", errNotRead
 	if t.options.Host != "" {
 		text, err = t.readFile(path, t.options.Dir)

@@ -119,7 +119,7 @@ func Layer(entries []Entry) config.Servers {
 			continue
 		}
 		id := config.IDFor(entry.Name)
-		for key := entry.Name + entry.Project; servers[id] != nil; key += "." {
+		for key := entry.Name + entry.Project; servers[id] != nil || id == config.ReservedID; key += "." {
 			id = config.HashedID(key)
 		}
 		if servers[id] = entry.Server.Clone(); id != entry.Name {

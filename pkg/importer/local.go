@@ -17,7 +17,7 @@ func (t *translator) readLocal(command *field) {
 	words, args := t.words(command), t.take(argsKeys...)
 	// A host runs the command as it stands, so only a paste can have meant more.
 	if command.Type == gjson.String && (t.options.Host == "" || !args.Exists()) {
-		words = t.splitCommand(strings.TrimSpace(command.Str))
+		words = t.splitCommand(strings.TrimSpace(plainSpaces(command.Str)))
 	}
 	if args.Type == gjson.String {
 		words = append(words, t.split(args.path, args.Str)...)
@@ -87,19 +87,16 @@ func (t *translator) splitCommand(line string) []string {
 	return []string{line}
 }
 
+// plainSpaces undoes the non-breaking ones of a web page.
+func plainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
+
 func isProgramFile(name string) bool {
 	tail := strings.ToLower(name[max(len(name)-4, 0):])
 	return slices.Contains([]string{".exe", ".cmd", ".bat", ".sh", ".py", ".js"}, path.Ext(tail))
 }
 
-// programName is a command without its folder and Windows' extension.
-func programName(command string) string {
-	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
-}
-
 func isShell(command string) bool {
-	return slices.Contains([]string{"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "wsl", "env", "docker", "ssh"}, programName(command))
+	return slices.Contains([]string{"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "wsl", "env", "docker", "ssh"}, shellwords.Program(command))
 }
 
 func isScriptFlag(word string) bool {
@@ -109,13 +106,13 @@ func isScriptFlag(word string) bool {
 // runsGateway sees through wrappers such as env, cmd /c and sh -c. A gateway on
 // another computer or in a container is a server like any other.
 func runsGateway(words []string, self string) bool {
-	if slices.Contains([]string{"ssh", "docker", "podman", "kubectl"}, programName(words[0])) {
+	if slices.Contains([]string{"ssh", "docker", "podman", "kubectl"}, shellwords.Program(words[0])) {
 		return false
 	}
 	if len(words) > 2 && (isScriptFlag(words[1]) || strings.EqualFold(words[1], "/c")) {
 		words = slices.Concat(strings.Fields(words[2]), words[3:])
 	}
-	at := slices.IndexFunc(words, func(word string) bool { return programName(word) == "mcpctl" || self != "" && word == self })
+	at := slices.IndexFunc(words, func(word string) bool { return shellwords.Program(word) == "mcpctl" || self != "" && word == self })
 	if at < 0 {
 		return false
 	}

@@ -54,7 +54,6 @@ func TestShapes(t *testing.T) {
 		{"gemini mcp add --trust --include-tools b,c --timeout=5000 a x", a + " call_timeout = '5s' tools = { '*' = 'off', b = 'auto', c = 'auto' }"},
 		{`code --add-mcp '{"name": "a", "command": "x"}'`, a},
 		{"Run this:\n```bash\nclaude mcp add a -- x\n```", a},
-		{"claude mcp add a -e K=$(cat key) -- x", "a: skipped: it has a $(…) that only a shell could run"},
 	} {
 		entries, err := importer.Parse([]byte(c.text), importer.Options{})
 		var got []string
@@ -96,6 +95,7 @@ func TestErrors(t *testing.T) {
 		{"a = " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "200 levels"},
 		{"a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit of 200 levels"},
 		{bomb, "aliases"},
+		{`claude mcp add a -e "K=$(cat hunter2)" -- x`, "no shell runs it"},
 	} {
 		_, err := importer.Parse([]byte(c.text), importer.Options{})
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") || problem.HintOf(err) == "" {

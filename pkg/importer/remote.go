@@ -23,7 +23,7 @@ func (t *translator) readRemote(address *field, named config.Transport) {
 	}
 
 	for _, headers := range t.takeAll(headerKeys...) {
-		t.pairs(headers, ":=", func(name, value string) { t.setHeader(name, t.references(value, t.dialect.syntax)) })
+		t.pairs(headers, ":=", func(name, value string) { t.setHeader(name, t.references(plainSpaces(value), t.dialect.syntax)) })
 	}
 	for _, headers := range t.takeAll("envhttpheaders") {
 		t.pairs(headers, ":=", func(name, variable string) { t.setHeader(name, t.variable(headers.path, variable)) })

@@ -4,8 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"mcpctl/internal/docedit"
 	"mcpctl/internal/rawjson"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
@@ -13,8 +12,8 @@ import (
 
 func (s source) fromTOML() ([]byte, error) {
 	text := []byte(strings.Repeat("\n", s.linesBefore) + s.text)
-	document := map[string]any{}
-	if err := toml.Unmarshal(text, &document); err != nil {
+	document, err := docedit.DecodeTOML(text)
+	if err != nil {
 		return nil, config.SyntaxError(s.name, text, err)
 	}
 	data, err := json.Marshal(document)

@@ -34,7 +34,7 @@ func (l launcher) launch(s *Server) (*Launch, *Obstacle) {
 	values := expansion{launcher: l, server: s, ownEnv: map[string]string{}}
 	entry := s.Entry.MapText(values.expand)
 	if obstacle := values.obstacle(); obstacle != nil {
-		return nil, obstacle
+		return nil, cmp.Or(l.blockedAnyway(s, entry), obstacle)
 	}
 	if entry.URL != "" && entry.Transport == "" && config.TransportOfURL(entry.URL) == config.SSE {
 		transport = config.SSE
@@ -59,6 +59,9 @@ func (l launcher) launch(s *Server) (*Launch, *Obstacle) {
 		launch.URL, launch.Headers, launch.OAuth = entry.URL, entry.Headers, entry.OAuth
 		launch.HeaderSources = headerSources(s.Entry)
 		launch.Secrets = append(launch.Secrets, basicLogin(entry.URL))
+	}
+	if obstacle := l.blocked(s, launch); obstacle != nil {
+		return nil, obstacle
 	}
 	for _, credential := range entry.Credentials() {
 		launch.Secrets = append(launch.Secrets, credential.Value)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mcpctl/pkg/config"
+	"mcpctl/pkg/policy"
 	"mcpctl/pkg/problem"
 )
 
@@ -35,6 +36,10 @@ type Context struct {
 	Secret func(name string) (string, error)
 	// Account names the login to a server, or is "" if there is none. It may be nil.
 	Account func(*Launch) string
+	// Policy has the last word on every launch.
+	Policy policy.Policy
+	// Installed reports whether an entry's source is mcpctl's own word. It may be nil.
+	Installed func(*config.Server) bool
 
 	Selection
 }

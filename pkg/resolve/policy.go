@@ -1,0 +1,43 @@
+package resolve
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/policy"
+	"mcpctl/pkg/problem"
+)
+
+// CausePolicy is the cause of the status Blocked.
+const CausePolicy = "policy"
+
+// blocked applies the policy to a launch.
+func (l launcher) blocked(s *Server, launch *Launch) *Obstacle {
+	if len(l.Policy) == 0 {
+		return nil
+	}
+	err := l.Policy.Check(policy.Subject{
+		Local: s.Entry.Command != "", Command: launch.Command, Args: launch.Args, Dir: launch.Dir, URL: launch.URL,
+		Variables: slices.Sorted(maps.Keys(launch.Env)), Source: s.Entry.Source,
+		Installed: func() bool { return l.Installed != nil && l.Installed(s.Entry) },
+	})
+	if err == nil {
+		return nil
+	}
+	return &Obstacle{Status: Blocked, Cause: CausePolicy, Message: err.Error(), Hint: problem.HintOf(err)}
+}
+
+// blockedAnyway judges a server that lacks values by those that it has, so
+// that no one fetches a key for a server that may not run.
+func (l launcher) blockedAnyway(s *Server, partial *config.Server) *Obstacle {
+	launch := &Launch{}
+	if partial.Command != "" && !strings.Contains(s.Entry.Command, "${") {
+		l.setProcess(launch, partial)
+	}
+	if parts := strings.SplitN(s.Entry.URL, "/", 4); len(parts) >= 3 && !strings.Contains(parts[0]+parts[2], "${") {
+		launch.URL = strings.Join(parts[:3], "/")
+	}
+	return l.blocked(s, launch)
+}
