@@ -1,0 +1,223 @@
+package registry
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/policy"
+)
+
+// local writes the command for a package. The runner follows from the type:
+// a publisher's runtimeHint could name any program.
+func (b *builder) local(p Package) {
+	if kind := p.Transport.Type; kind != "" && kind != "stdio" {
+		b.refuse("the package listens on a port, and mcpctl starts only stdio servers")
+	}
+	b.entry.Env = map[string]string{}
+	for _, variable := range p.Environment {
+		b.variable(variable)
+	}
+	switch p.Type {
+	case "npm":
+		b.npm(p)
+	case "pypi":
+		b.pypi(p)
+	case "nuget":
+		b.nuget(p)
+	case "oci":
+		b.oci(p)
+	default:
+		b.refuse("mcpctl has no runner for this type of package")
+	}
+	b.entry.Args = append(b.entry.Args, b.arguments(p.Arguments)...)
+}
+
+func (b *builder) variable(field Field) {
+	switch {
+	case !config.ValidVariable(field.Name):
+		b.refuse("%q is not the name of a variable", field.Name)
+	case !policy.ChangesWhatRuns(field.Name):
+		if value, ok := b.value(field.Name, field); ok {
+			b.entry.Env[field.Name] = value
+		}
+	case field.Required || field.Value != "":
+		b.refuse("it sets %s, which can make the runner run something else", field.Name)
+	}
+}
+
+func (b *builder) arguments(fields []Field) (args []string) {
+	for i, field := range fields {
+		named := field.Type == "named" && field.Name != ""
+		key := cmp.Or(field.ValueHint, field.Name, "argument-"+strconv.Itoa(i+1))
+		if named {
+			key = field.Name
+		}
+		isSwitch := named && field.Format == "boolean"
+		if isSwitch && field.Required {
+			field.Default = cmp.Or(field.Default, "true")
+		}
+		switch value, ok := b.value(key, field); {
+		case !ok, isSwitch && value == "false":
+		case isSwitch && value == "true":
+			args = append(args, config.Escape(field.Name))
+		case named && strings.HasSuffix(field.Name, "="):
+			args = append(args, config.Escape(field.Name)+value)
+		case named:
+			args = append(args, config.Escape(field.Name), value)
+		default:
+			args = append(args, value)
+		}
+	}
+	return args
+}
+
+// setPin checks what names the package, since the runners also take options,
+// paths, URLs and aliases in its place.
+func (b *builder) setPin(p Package, validName bool, site, separator string) {
+	base, err := url.Parse(p.BaseURL)
+	switch isExact := isWord(p.Version, ".+-") && strings.ContainsAny(p.Version[:1], "0123456789") && !isRangeOrFile(p); {
+	case !validName || isArchive(p.Identifier):
+		b.refuse("%q is not the name of a package", p.Identifier)
+	case p.BaseURL != "" && (err != nil || !strings.HasSuffix("."+base.Hostname(), "."+site+".org")):
+		// The runner would fetch whatever has this name in the public one.
+		b.refuse("the package is in a private package registry")
+	case !isExact && !b.isPreset:
+		b.refuse("%q is not an exact version", p.Version)
+	}
+	b.pinPrefix = p.Identifier + separator
+	b.pin = strings.TrimSuffix(b.pinPrefix+p.Version, separator)
+}
+
+// isRangeOrFile is true of what npm reads so: 1, 1.2, 1.x and 1.0.0-a.tgz.
+func isRangeOrFile(p Package) bool {
+	release, _, _ := strings.Cut(strings.ReplaceAll(p.Version, "+", "-"), "-")
+	return isArchive(p.Version) || p.Type == "npm" && (strings.Count(release, ".") != 2 || strings.Trim(release, "0123456789.") != "" || strings.HasSuffix(release, "."))
+}
+
+func isArchive(name string) bool {
+	return slices.ContainsFunc([]string{".tgz", ".tar", ".gz", ".zip", ".whl"}, func(suffix string) bool { return strings.HasSuffix(strings.ToLower(name), suffix) })
+}
+
+// runnerOptions returns the publisher's options for the runner, less those that
+// mcpctl passes anyway and the optional ones without a value.
+func runnerOptions(p Package, passedAnyway ...string) []Field {
+	return slices.DeleteFunc(slices.Clone(p.RuntimeArguments), func(field Field) bool {
+		value := cmp.Or(field.Value, field.Default)
+		return slices.Contains(passedAnyway, field.Name) || field.Type != "named" && slices.Contains(passedAnyway, value) || value == "" && !field.Required
+	})
+}
+
+func (b *builder) refuseOption(field Field) {
+	b.refuse("it needs the runner's option %q, which mcpctl does not take from a registry", cmp.Or(field.Name, field.Value, field.Default, field.ValueHint))
+}
+
+func (b *builder) npm(p Package) {
+	scope, name, scoped := strings.Cut(p.Identifier, "/")
+	b.setPin(p, !scoped && isWord(scope, "._-") || strings.HasPrefix(scope, "@") && isWord(scope[1:], "._-") && isWord(name, "._-"), "npmjs", "@")
+	for _, option := range runnerOptions(p, "-y", "--yes", p.Identifier, p.Identifier+"@latest", b.pin) {
+		b.refuseOption(option)
+	}
+	b.entry.Command, b.entry.Args = "npx", []string{"-y", b.pin}
+}
+
+func (b *builder) pypi(p Package) {
+	b.setPin(p, isWord(p.Identifier, "._-"), "pypi", "@")
+	b.entry.Command = "uvx"
+	for _, option := range runnerOptions(p, p.Identifier, b.pin) {
+		if version := cmp.Or(option.Value, option.Default); option.Name == "--python" && version != "" && strings.Trim(version, "0123456789.") == "" && isWord(version, ".") {
+			b.entry.Args = append(b.entry.Args, "--python", version)
+		} else {
+			b.refuseOption(option)
+		}
+	}
+	b.entry.Args = append(b.entry.Args, b.pin)
+}
+
+func (b *builder) nuget(p Package) {
+	b.setPin(p, isWord(p.Identifier, "._-"), "nuget", "@")
+	for _, option := range runnerOptions(p, "-y", "--yes") {
+		b.refuseOption(option)
+	}
+	b.entry.Command, b.entry.Args = "dnx", []string{b.pin, "--yes", "--"}
+}
+
+func (b *builder) oci(p Package) {
+	image, digest, hasDigest := strings.Cut(p.Identifier, "@")
+	if base, err := url.Parse(p.BaseURL); err == nil && base.Host != "" && !strings.HasPrefix(image, base.Host+"/") {
+		image = base.Host + "/" + image
+	}
+	tag := p.Version
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		image, tag = image[:colon], image[colon+1:]
+	}
+	switch b.pinPrefix, b.pin = image, strings.TrimSuffix(image+":"+tag, ":"); {
+	case !isWord(image, "._-/:") || tag != "" && !isWord(tag, "._-") || hasDigest && !isWord(digest, ":"):
+		b.refuse("%q is not the name of an image", p.Identifier)
+	case hasDigest:
+		b.pin += "@" + digest
+	case tag == "" || tag == "latest":
+		b.refuse("the image has no exact version")
+	}
+
+	b.entry.Command, b.entry.Args = "docker", []string{"run", "-i", "--rm"}
+	names := make([]string, len(p.Environment))
+	for i, variable := range p.Environment {
+		names[i] = variable.Name
+	}
+	for _, option := range runnerOptions(p, "run", "-i", "--interactive", "--rm", "--init", p.Identifier) {
+		switch option.Name {
+		case "-e", "--env":
+			// Only by way of env, which keeps values off the command line.
+			name, value, _ := strings.Cut(cmp.Or(option.Value, option.Default), "=")
+			if value != "" || !slices.Contains(names, name) {
+				option.Name, option.Value, option.Default = name, value, ""
+				b.variable(option)
+				names = append(names, name)
+			}
+		case "-v", "--volume", "--mount":
+			b.mount(option)
+		default:
+			b.refuseOption(option)
+		}
+	}
+	for i, name := range names {
+		if _, set := b.entry.Env[name]; set && slices.Index(names, name) == i {
+			b.entry.Args = append(b.entry.Args, "-e", name)
+		}
+	}
+	b.entry.Args = append(b.entry.Args, b.pin)
+}
+
+// mount shares a folder only if the user names it, so a default for it is ignored.
+func (b *builder) mount(option Field) {
+	source, rest, _ := strings.Cut(option.Value, ":")
+	if option.Name == "--mount" {
+		settings := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(option.Value, "type=bind,"), "src="), "source=")
+		source, rest, _ = strings.Cut(settings, ",")
+	}
+	name := strings.Trim(source, "{}")
+	folder, declared := option.Variables[name]
+	variables := map[string]Field{}
+	for other, variable := range option.Variables {
+		if variables[other] = variable; other != name {
+			rest += "," + variable.Value + "," + variable.Default
+		}
+	}
+	if source != "{"+name+"}" || !declared || folder.Value != "" || strings.ContainsAny(rest, `"\`) ||
+		slices.ContainsFunc(strings.Split(strings.ToLower(rest), ","), func(setting string) bool {
+			key, _, assigns := strings.Cut(setting, "=")
+			return assigns && !slices.Contains([]string{"dst", "target", "destination", "readonly", "ro"}, key)
+		}) {
+		b.refuse("it would share a folder of its own choosing with the container")
+		return
+	}
+	folder.Default, folder.Format = "", "filepath"
+	variables[name], option.Variables = folder, variables
+	if value, ok := b.value(name, option); ok {
+		b.entry.Args = append(b.entry.Args, option.Name, value)
+	}
+}

@@ -1,0 +1,248 @@
+package registry
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// Recipe is one checked way to make an entry for a server.
+type Recipe struct {
+	// ID is the id that the server gets unless the user gives one.
+	ID string
+	// Source is what the entry's source key will say.
+	Source string
+	// Via is a package type, or "remote".
+	Via    string
+	Inputs []Input
+	// Warning is set for a server that its publisher has deprecated.
+	Warning string
+
+	// pin is the argument that names the package and its version, and
+	// pinPrefix the part of it that no version changes.
+	pin, pinPrefix string
+	write          func(*builder)
+}
+
+// Input is a value that the user gives.
+type Input struct {
+	Key         string   `json:"key"`
+	Description string   `json:"description"`
+	Required    bool     `json:"required"`
+	Secret      bool     `json:"secret"`
+	Default     string   `json:"default,omitempty"`
+	Choices     []string `json:"choices,omitempty"`
+	// Format is "number", "boolean", "filepath", or anything else for text.
+	Format string `json:"format,omitempty"`
+}
+
+// Needed reports whether the server cannot start without an answer.
+func (i Input) Needed() bool { return i.Required && i.Default == "" }
+
+// Answers are the values of inputs, by key: literal text or a reference.
+type Answers map[string]config.Piece
+
+// Recipe returns the first way to install the server that mcpctl can take. A
+// package comes before a remote, since it can be pinned. via may narrow the choice.
+func (s *Server) Recipe(via string) (*Recipe, error) {
+	if s.Status == Deleted {
+		return nil, problem.Invalidf("%s@%s was deleted from the registry%s", s.Name, oneLine(s.Version), s.remark()).
+			WithHint("that is done to malware and spam too; find another with `mcpctl servers search`")
+	}
+	recipes, faults := s.recipes(false)
+	recipe, err := choose(recipes, faults, via)
+	if err != nil {
+		return nil, problem.Invalidf("%s cannot be installed: %w", s.Name, err).
+			WithHint("if you trust it, add it from its own instructions with `mcpctl servers add ID -- COMMAND`")
+	}
+	if s.Status == Deprecated {
+		recipe.Warning = s.Name + " is deprecated" + s.remark()
+	}
+	return recipe, nil
+}
+
+func (s *Server) remark() string {
+	if s.StatusMessage == "" {
+		return ""
+	}
+	return ": " + oneLine(s.StatusMessage)
+}
+
+func choose(recipes []*Recipe, faults []string, via string) (*Recipe, error) {
+	var others []string
+	for _, recipe := range recipes {
+		if via == "" || recipe.Via == via {
+			return recipe, nil
+		}
+		others = append(others, recipe.Via)
+	}
+	if len(others) > 0 {
+		faults = append(faults, "--via can be "+strings.Join(slices.Compact(others), " or "))
+	}
+	return nil, errors.New(cmp.Or(strings.Join(faults, "; "), "it has no package and no address"))
+}
+
+// recipes returns each way that passes the checks, and what is wrong with the others.
+func (s *Server) recipes(isPreset bool) (recipes []*Recipe, faults []string) {
+	try := func(via string, write func(*builder)) {
+		// A first build, with no answers, meets every field.
+		b := &builder{isPreset: isPreset}
+		if write(b); b.fault == nil {
+			b.fault = b.entry.Validate()
+		}
+		if !isPreset && !isWord(s.Version, ".+_-") {
+			b.refuse("its version is not a plain one")
+		}
+		if b.fault != nil {
+			faults = append(faults, oneLine(via+": "+b.fault.Error()))
+			return
+		}
+		recipes = append(recipes, &Recipe{
+			ID: s.ID(), Source: s.Source(), Via: via, Inputs: b.inputs, pin: b.pin, pinPrefix: b.pinPrefix,
+			write: func(b *builder) {
+				b.isPreset, b.entry.Description = isPreset, oneLine(s.Description)
+				write(b)
+			},
+		})
+	}
+	for _, p := range s.Packages {
+		try(p.Type, func(b *builder) { b.local(p) })
+	}
+	// Streamable HTTP before its forerunner.
+	for _, remote := range slices.SortedStableFunc(slices.Values(s.Remotes), func(a, b Remote) int { return strings.Compare(b.Type, a.Type) }) {
+		try(ViaRemote, func(b *builder) { b.remote(remote) })
+	}
+	return recipes, faults
+}
+
+// Build makes the entry. A needed input without an answer becomes a reference
+// that BlankOf recognises, for the caller to replace.
+func (r *Recipe) Build(answers Answers) *config.Server {
+	b := &builder{answers: answers}
+	r.write(b)
+	b.entry.Source = r.Source
+	return &b.entry
+}
+
+const blankPrefix = ".input."
+
+// BlankOf returns the key of the input that a reference holds the place of.
+func BlankOf(ref config.Reference) (key string, ok bool) {
+	key, ok = strings.CutPrefix(ref.Name, blankPrefix)
+	return key, ok && ref.Secret
+}
+
+// builder writes one entry. All of a publisher's text goes through it as
+// literal pieces, so none of it can become a reference.
+type builder struct {
+	answers  Answers
+	isPreset bool
+
+	entry          config.Server
+	inputs         []Input
+	pin, pinPrefix string
+	fault          error
+}
+
+const mostInputs = 200
+
+func (b *builder) refuse(format string, args ...any) {
+	if b.fault == nil {
+		b.fault = fmt.Errorf(format, args...)
+	}
+}
+
+// value returns a field's text, and false for an optional one that has none.
+func (b *builder) value(key string, field Field) (string, bool) {
+	if field.Value == "" {
+		piece, ok := b.input(key, field)
+		return config.Template{piece}.String(), ok
+	}
+	var template config.Template
+	var literal strings.Builder
+	complete := true
+	for rest := field.Value; rest != ""; {
+		before, after, opens := strings.Cut(rest, "{")
+		name, tail, closes := strings.Cut(after[:min(len(after), 256)], "}")
+		variable, declared := field.Variables[name]
+		// Publishers often leave out the declaration of a secret's placeholder.
+		if !closes || !declared && (!field.Secret || !isWord(name, "_-") || strings.HasSuffix(before, "$")) {
+			literal.WriteString(rest[:len(rest)-len(after)])
+			if rest = after; !opens {
+				break
+			}
+			continue
+		}
+		rest = after[min(len(after), 256)-len(tail):]
+		variable.Required, variable.Secret = variable.Required || field.Required, variable.Secret || field.Secret
+		variable.Description = cmp.Or(variable.Description, field.Description)
+		piece, ok := b.input(name, variable)
+		complete = complete && ok
+		if literal.WriteString(strings.TrimSuffix(before, "$") + piece.Literal); piece.Ref.Name != "" {
+			// A "$" just before a reference would escape it.
+			template = append(template, config.Piece{Literal: strings.TrimRight(literal.String(), "$")}, piece)
+			literal.Reset()
+		}
+	}
+	return append(template, config.Piece{Literal: literal.String()}).String(), complete
+}
+
+// input notes an input, and returns its answer, its default or a blank.
+func (b *builder) input(name string, field Field) (config.Piece, bool) {
+	if field.Value != "" {
+		return config.Piece{Literal: field.Value}, true
+	}
+	key := strings.TrimLeft(name, "-")
+	if !isWord(key, "_-") {
+		key = config.IDFor(key)
+	}
+	input := Input{Key: key, Description: oneLine(field.Description), Required: field.Required, Secret: field.Secret, Choices: field.Choices, Format: field.Format}
+	if !field.Secret { // a secret's default can only be an example
+		input.Default = field.Default
+	}
+	if i := slices.IndexFunc(b.inputs, func(other Input) bool { return other.Key == key }); i >= 0 {
+		b.inputs[i].Required, b.inputs[i].Secret = b.inputs[i].Required || input.Required, b.inputs[i].Secret || input.Secret
+	} else if len(b.inputs) < mostInputs {
+		b.inputs = append(b.inputs, input)
+	} else {
+		b.refuse("it has more than %d inputs", mostInputs)
+	}
+	if answer, ok := b.answers[key]; ok {
+		return answer, true
+	}
+	if input.Needed() {
+		return config.Piece{Ref: config.Reference{Name: blankPrefix + key, Secret: true}}, true
+	}
+	return config.Piece{Literal: input.Default}, input.Default != ""
+}
+
+func (b *builder) remote(remote Remote) {
+	switch remote.Type {
+	case "streamable-http":
+		b.entry.Transport = config.HTTP
+	case "sse":
+		b.entry.Transport = config.SSE
+	default:
+		b.refuse("mcpctl has no %q transport", remote.Type)
+	}
+	if !strings.HasPrefix(remote.URL, "https://") && !strings.HasPrefix(remote.URL, "http://") {
+		b.refuse("its address does not start with https://")
+	}
+	variables := map[string]Field{}
+	for _, part := range strings.Split(remote.URL, "{")[1:] {
+		name, _, _ := strings.Cut(part, "}")
+		variables[name] = remote.Variables[name]
+	}
+	b.entry.URL, _ = b.value("url", Field{Value: remote.URL, Variables: variables, Required: true})
+	b.entry.Headers = map[string]string{}
+	for _, header := range remote.Headers {
+		if value, ok := b.value(header.Name, header); ok {
+			b.entry.Headers[header.Name] = value
+		}
+	}
+}
