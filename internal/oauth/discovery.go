@@ -56,9 +56,8 @@ var errNoMetadata = errors.New("publishes no OAuth metadata")
 // discover prefers knownIssuer, if the server still names it.
 func (w web) discover(ctx context.Context, launch *resolve.Launch, asked challenge, knownIssuer string) (*discovery, error) {
 	server, err := url.Parse(launch.URL)
-	if err != nil || w.allow("", launch.URL) != nil {
-		return nil, problem.Invalidf("%s is plain http, so a token would cross the network unprotected", withoutQuery(launch.URL)).
-			WithHint("use its https address: `mcpctl servers edit %s --url URL`", launch.ID)
+	if err != nil {
+		return nil, w.unreachable(launch.URL, err)
 	}
 	origin, path := splitAddress(server)
 	places := []string{origin + resourceWellKnown + path, origin + resourceWellKnown}

@@ -110,6 +110,9 @@ func Check(launch *resolve.Launch) error {
 			WithHint("give it its credential with `mcpctl servers edit %s --env NAME=VALUE`", launch.ID)
 	case settingsOf(launch).Disabled:
 		return problem.Invalidf("%s has oauth = false", launch.ID).WithHint("remove that line with `mcpctl config edit`")
+	case webFor(launch.URL).allow("", launch.URL) != nil:
+		return problem.Invalidf("%s is plain http, so a token would cross the network unprotected", withoutQuery(launch.URL)).
+			WithHint("use its https address: `mcpctl servers edit %s --url URL`", launch.ID)
 	}
 	for name := range launch.Headers {
 		if strings.EqualFold(name, "Authorization") {
