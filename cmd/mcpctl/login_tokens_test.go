@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -161,22 +160,8 @@ func TestClientCredentialsWithAPrivateKey(t *testing.T) {
 func TestRunningProcessesFollowTheLogin(t *testing.T) {
 	g := newGuarded(t, "")
 	t.Cleanup(func() { g.Run("", "daemon", "stop") })
-	gateway := g.Command("mcpctl", "serve")
-	requests, _ := gateway.StdinPipe()
-	output, _ := gateway.StdoutPipe()
-	g.Start(gateway)
-	replies := bufio.NewReader(output)
-	ask := func(method, params string) string {
-		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`+"\n", method, params)
-		for {
-			if line, err := replies.ReadString('\n'); err != nil || gjson.Get(line, "id").Exists() {
-				return line
-			}
-		}
-	}
-	works := func() bool {
-		return strings.Contains(ask("tools/call", `{"name":"mcp__crm__echo","arguments":{"text":"marco"}}`), "marco")
-	}
+	gateway := g.Serve(&testkit.Client{Era: testkit.Legacy})
+	works := func() bool { return strings.Contains(gateway.Call("mcp__crm__echo", `{"text":"marco"}`).Raw, "marco") }
 	both := func(want bool, daemonCode int) {
 		t.Helper()
 		if works() != want {
@@ -184,10 +169,9 @@ func TestRunningProcessesFollowTheLogin(t *testing.T) {
 		}
 		g.expect(g.Run("", "tools", "call", "crm", "echo", "text=hi"), daemonCode)
 	}
-	ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
 	both(false, 3)
 	g.logIn()
-	testkit.Eventually(t, "the gateway has the login", works)
+	gateway.Await("notifications/tools/list_changed", 1)
 	both(true, 0)
 
 	g.VoidAccess()

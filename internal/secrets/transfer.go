@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -38,7 +39,7 @@ func (s *Store) Recipient() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if recipient, ok := own.recipient.(*age.X25519Recipient); ok {
+	if recipient, ok := own.recipient.(fmt.Stringer); ok {
 		return recipient.String(), nil
 	}
 	return "", problem.Invalidf("the key in %s is a passphrase, which has no public half", keyVariable).
@@ -76,7 +77,7 @@ func Pack(values map[string]string, recipients ...age.Recipient) ([]byte, error)
 	text := armor.NewWriter(&sealed)
 	writer, err := age.Encrypt(text, recipients...)
 	if err != nil {
-		return nil, err
+		return nil, problem.Invalidf("%w", err).WithHint("export once for each recipient")
 	}
 	err = errors.Join(json.NewEncoder(writer).Encode(parcel{formatVersion, values}), writer.Close(), text.Close())
 	return sealed.Bytes(), err

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"testing"
+
+	"mcpctl/internal/testkit"
+)
+
+func TestAddOffersALoginOnATerminalOnly(t *testing.T) {
+	g := newGuarded(t, "")
+	visited := g.useBrowser()
+	g.expect(g.Run("y\n", "servers", "add", "piped", g.URL), 0, "needs_login", "mcpctl servers login piped")
+	declined := g.OnTerminal("servers", "add", "declined", g.URL)
+	declined.Answer("Log in to declined now", "")
+	if declined.Wait() != 0 || g.Read(visited) != "" {
+		t.Fatalf("the browser got %q:\n%s", g.Read(visited), declined.Screen())
+	}
+
+	accepted := g.OnTerminal("servers", "add", "accepted", g.URL)
+	accepted.Answer("Log in to accepted now", "y")
+	testkit.Eventually(t, "the browser opens", func() bool { return g.Read(visited) != "" })
+	testkit.Browse(g.Read(visited))
+	if accepted.Await("logged in to accepted"); accepted.Wait() != 0 {
+		t.Error(accepted.Screen())
+	}
+	g.Must("servers", "test", "accepted")
+}
+
+func TestAnExportAsksForItsPassphraseTwice(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Run("value", "secrets", "set", "one")
+	export := h.OnTerminal("secrets", "export", "--passphrase", "-o", "out.age")
+	export.Answer("passphrase", "first")
+	export.Answer("again", "second")
+	if export.Await("differ"); export.Wait() != 2 || h.Read("out.age") != "" {
+		t.Error(export.Screen())
+	}
+}

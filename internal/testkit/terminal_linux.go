@@ -1,0 +1,81 @@
+package testkit
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Terminal is a run of mcpctl with all three streams on a pseudo-terminal.
+type Terminal struct {
+	home     *Home
+	cmd      *exec.Cmd
+	keyboard *os.File
+
+	mu     sync.Mutex
+	screen bytes.Buffer
+}
+
+// OnTerminal starts mcpctl as a person at a terminal would.
+func (h *Home) OnTerminal(args ...string) *Terminal {
+	h.T.Helper()
+	check := func(err error) {
+		if err != nil {
+			h.T.Fatal(err)
+		}
+	}
+	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	check(err)
+	h.T.Cleanup(func() { _ = keyboard.Close() })
+	check(unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
+	check(err)
+	tty, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	check(err)
+	defer tty.Close()
+
+	t := &Terminal{home: h, cmd: h.Command("mcpctl", args...), keyboard: keyboard}
+	t.cmd.Stdin, t.cmd.Stdout, t.cmd.Stderr = tty, tty, tty
+	h.Start(t.cmd)
+	go func() { _, _ = keyboard.WriteTo(t) }()
+	return t
+}
+
+func (t *Terminal) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.Write(data)
+}
+
+// Screen is all that has been shown so far.
+func (t *Terminal) Screen() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.String()
+}
+
+// Await waits until text has been shown.
+func (t *Terminal) Await(text string) {
+	t.home.T.Helper()
+	if !waitFor(func() bool { return strings.Contains(t.Screen(), text) }) {
+		t.home.T.Fatalf("the terminal does not show %q:\n%s", text, t.Screen())
+	}
+}
+
+// Answer types a line once prompt has been shown.
+func (t *Terminal) Answer(prompt, line string) {
+	t.home.T.Helper()
+	t.Await(prompt)
+	_, _ = t.keyboard.WriteString(line + "\n")
+}
+
+// Wait returns the exit code.
+func (t *Terminal) Wait() int {
+	_ = t.cmd.Wait()
+	return t.cmd.ProcessState.ExitCode()
+}
