@@ -14,7 +14,7 @@ import (
 // The tests in this package run the real program, and the stub server, as
 // commands on PATH.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mcpctl": main, "stub": stub.Main})
+	testscript.Main(m, map[string]func(){"mcpctl": main, "stub": stub.Main, "mcp-go-peer": servePeer})
 }
 
 func TestScripts(t *testing.T) {

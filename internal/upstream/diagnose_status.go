@@ -84,6 +84,8 @@ func (r remote) redirected(response *http.Response, status string) *Failure {
 	why := "which would lose the request"
 	if !SameOrigin(target, r.address()) {
 		why = "another origin, where its headers will not be sent"
+	} else if response.StatusCode >= http.StatusTemporaryRedirect || response.Request.Method == http.MethodGet {
+		why = "which is one too many"
 	}
 	return fail(CauseRedirect, "%s, a redirect to %s, %s", status, PlainURL(target), why).
 		hint("if that is the server and not a login page, save it: `mcpctl servers edit %s --url %s`", r.conn.launch.ID, PlainURL(target))
