@@ -45,9 +45,9 @@ func TestTablesFitTheTerminal(t *testing.T) {
 	wide, colour := regexp.MustCompile(`\p{Han}`), regexp.MustCompile("\x1b\\[\\d+m")
 	for _, columns := range []int{80, 160} {
 		screen := onTerminal(h, columns, "mcpctl servers list", "", "")
-		wantPart(t, screen, "\x1b[32mconnected", "29 of 30")
+		wantPart(t, screen, "\x1b[32mconnected", "29 of 30 tools", "(公司", "exited with code 1")
 		lines := strings.Split(wide.ReplaceAllString(strings.ReplaceAll(colour.ReplaceAllString(screen, ""), "…", "."), "xx"), "\n")
-		for _, line := range lines {
+		for _, line := range lines[:3] {
 			if len(line) > columns || strings.Index(lines[0], "STATUS") != strings.Index(lines[2], "failed") {
 				t.Fatalf("at %d columns:\n%s", columns, screen)
 			}

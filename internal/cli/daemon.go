@@ -20,16 +20,19 @@ func (c *cli) daemon() *cobra.Command {
 		c.daemonStart(),
 		&cobra.Command{
 			Use: "status", Short: "Show the daemon's servers, with their clients, memory and last error", Args: arguments(0, 0),
-			RunE: c.run(func(ctx context.Context, _ []string) error { return c.printDaemon(pool.ReadStatus(ctx, c.app)) }),
+			Example: "  mcpctl daemon status",
+			RunE:    c.run(func(ctx context.Context, _ []string) error { return c.printDaemon(pool.ReadStatus(ctx, c.app)) }),
 		},
 		&cobra.Command{
 			Use: "restart [ID]", Short: "Reconnect one of the daemon's servers, or all",
-			Args: arguments(0, 1), ValidArgsFunction: c.completer(serverIDs),
+			Example: "  mcpctl daemon restart playwright",
+			Args:    arguments(0, 1), ValidArgsFunction: c.completer(serverIDs),
 			RunE: c.run(func(ctx context.Context, args []string) error { return c.restartInDaemon(ctx, strings.Join(args, "")) }),
 		},
 		&cobra.Command{
 			Use: "stop", Short: "Stop the daemon and its servers", Args: arguments(0, 0),
-			RunE: c.run(func(ctx context.Context, _ []string) error { return c.stopDaemon(ctx) }),
+			Example: "  mcpctl daemon stop",
+			RunE:    c.run(func(ctx context.Context, _ []string) error { return c.stopDaemon(ctx) }),
 		},
 		&cobra.Command{
 			Use: "run", Hidden: true, Args: arguments(0, 0),
@@ -42,8 +45,9 @@ func (c *cli) daemonStart() *cobra.Command {
 	var f contextFlags
 	cmd := &cobra.Command{
 		Use: "start", Short: `Start the daemon, and in it the servers with share = "machine"`,
-		Long: "Start the daemon, and in it the servers with share = \"machine\". It also starts by itself\nwhen it is needed, and leaves after 30 idle minutes.",
-		Args: arguments(0, 0),
+		Long:    "Start the daemon, and in it the servers with share = \"machine\". It also starts by itself\nwhen it is needed, and leaves after 30 idle minutes.",
+		Example: "  mcpctl daemon start",
+		Args:    arguments(0, 0),
 		RunE: c.run(func(ctx context.Context, _ []string) error {
 			view, err := c.load(&f)
 			if err != nil {

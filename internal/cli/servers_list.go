@@ -12,6 +12,7 @@ import (
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/manage"
+	"mcpctl/internal/ui"
 	"mcpctl/pkg/resolve"
 )
 
@@ -127,11 +128,19 @@ func (c *cli) printServers(servers []serverJSON, groupOf func(*serverJSON) strin
 			c.Printf("%s", heading)
 		}
 		table := c.Table("SERVER", "SCOPE", "STATUS", "TOOLS", "RUNS", "LAST ERROR")
+		var faults [][2]string
 		for ; len(servers) > 0 && groupOf(&servers[0]) == heading; servers = servers[1:] {
-			s := &servers[0]
-			table.Row(s.label(), s.Scope, string(s.Status), s.toolSummary(), s.endpoint(), s.LastError)
+			s, fault := &servers[0], servers[0].LastError
+			if fault != "" && ui.IsTerminal(c.Out) {
+				faults, fault = append(faults, [2]string{s.ID, fault}), "" // a column would cut it short
+			}
+			table.Row(s.label(), s.Scope, string(s.Status), s.toolSummary(), s.endpoint(), fault)
 		}
-		if table.Print(); len(servers) > 0 {
+		if table.Print(); faults != nil {
+			c.Printf("")
+			c.Fields(faults...)
+		}
+		if len(servers) > 0 {
 			c.Printf("")
 		}
 	}

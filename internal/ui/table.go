@@ -16,7 +16,8 @@ import (
 
 const (
 	columnGap       = 2
-	narrowestColumn = 12
+	narrowestColumn = 10
+	shortColumn     = 20
 )
 
 // Table collects rows of text. A column that stays empty is left out.
@@ -76,24 +77,28 @@ func (t *Table) Print() {
 	}
 }
 
-// fit narrows the widest columns until the table fits. The first is what people
-// type next, so it counts as half its width.
+// fit narrows the widest columns until the table fits. Short ones, such as a
+// status, stay whole for as long as they can. The first is what people type
+// next, so it counts as half its width.
 func fit(widths []int, available int) []int {
 	total := columnGap * len(widths)
 	for _, w := range widths {
 		total += w
 	}
-	for ; total > available; total-- {
-		widest, most := -1, 0
-		for column, w := range widths {
-			if weight := w * min(column+1, 2); w > narrowestColumn && weight >= most {
-				widest, most = column, weight
+	wanted := slices.Clone(widths)
+	for _, spared := range []int{shortColumn, 0} {
+		for ; total > available; total-- {
+			widest, most := -1, 0
+			for column, w := range widths {
+				if weight := w * min(column+1, 2); wanted[column] > spared && w > narrowestColumn && weight >= most {
+					widest, most = column, weight
+				}
 			}
+			if widest < 0 {
+				break
+			}
+			widths[widest]--
 		}
-		if widest < 0 {
-			break
-		}
-		widths[widest]--
 	}
 	return widths
 }
