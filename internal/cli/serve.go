@@ -10,6 +10,7 @@ import (
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/gateway"
+	"mcpctl/internal/process"
 	"mcpctl/internal/ui"
 	"mcpctl/pkg/problem"
 )
@@ -59,7 +60,9 @@ func (c *cli) runGateway(ctx context.Context, o *serveOptions) error {
 		if ui.IsTerminal(c.In) {
 			c.Notef("speaking MCP on standard input; an agent host normally starts this (see `mcpctl sync`)")
 		}
-		return g.ServeStdio(ctx, c.In, c.Out)
+		in, restore := process.Pollable(c.In, c.Out)
+		defer restore()
+		return g.ServeStdio(ctx, in, c.Out)
 	}
 	o.http.Listening = func(url string) {
 		_ = c.emit(struct {
