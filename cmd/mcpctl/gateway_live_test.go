@@ -158,3 +158,16 @@ func TestNoProcessOutlivesAKilledGateway(t *testing.T) {
 	_ = c.Cmd.Process.Kill()
 	testkit.Eventually(t, "the tree has ended", func() bool { return testkit.Living(h.Read("pids")) == nil })
 }
+
+func TestGatewayDropsWhatItsFlagsNamedOnceItIsRemoved(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Config(stubEntry("a", "-tools", "1") + stubEntry("b", "-tools", "1") + "[agents.bot]\n")
+	only, with, agent := h.Serve(&testkit.Client{}, "--only", "a"), h.Serve(&testkit.Client{}, "--with", "a"), h.Serve(&testkit.Client{}, "--agent", "bot")
+	awaitTool(t, only, "tool_1", true)
+	h.Config(stubEntry("b", "-tools", "1"))
+	awaitTool(t, only, "tool_1", false)
+	awaitTool(t, with, "mcp__a__tool_1", false)
+	awaitTool(t, with, "mcp__b__tool_1", true)
+	awaitTool(t, agent, "mcp__b__tool_1", false)
+}

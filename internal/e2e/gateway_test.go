@@ -129,6 +129,7 @@ func needProgram(t *testing.T, name string) string {
 // nginx repeats no POST that a replica has received, so any lost one would show.
 const nginxConfig = `daemon off;
 master_process off;
+user root root;
 pid nginx.pid;
 error_log stderr;
 events {}

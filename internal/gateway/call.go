@@ -93,9 +93,14 @@ func (c *Call) invoke(ctx context.Context, name string, admit func(*resolve.Plan
 		case !started && !l.IsReady():
 			started, err = true, aboutServer(tool.Server, l.Ready(ctx))
 		default:
-			return c.forward(ctx, l, tool)
+			var result json.RawMessage
+			if result, err = c.forward(ctx, l, tool); err == nil {
+				return result, nil
+			}
 		}
-		if err != nil {
+		if errors.Is(err, link.ErrStopped) && c.router.current() != s {
+			started = false // the plan changed under the call before it was sent
+		} else if err != nil {
 			return nil, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"mcpctl/internal/app"
 	"mcpctl/internal/link"
 	"mcpctl/internal/safefile"
+	"mcpctl/pkg/resolve"
 )
 
 // Files are polled: that works on every system and file system, through
@@ -69,11 +70,39 @@ func (r *router) watch() {
 func (r *router) reload() {
 	r.loading.Lock()
 	defer r.loading.Unlock()
-	if view, err := r.load(); err != nil {
+	if view, err := r.loadAgain(); err != nil {
 		r.options.Notef("warning: keeping the last good plan: %s", link.Explain(err))
 	} else if r.life.Err() == nil {
 		r.adopt(view)
 	}
+}
+
+// loadAgain does not take for a broken edit one that removed what the command
+// line names: that would keep a removed server in use.
+func (r *router) loadAgain() (*app.View, error) {
+	load := r.app.Load
+	if r.options.Frozen {
+		load = func(request app.Request) (*app.View, error) {
+			return r.app.LoadWith(r.view.Layers.User, r.view.UserText, request)
+		}
+	}
+	view, cause := load(r.request)
+	if cause == nil {
+		return view, nil
+	}
+	nothing, err := load(app.Request{Dir: r.view.Dir, Machine: r.request.Machine, Trust: r.request.Trust, Selection: resolve.Selection{NoDefaults: true}})
+	if err != nil {
+		return nil, err
+	}
+	request := r.request
+	isGone := func(name string) bool { _, err := nothing.Plan.FindHere(name); return err != nil }
+	request.With = slices.DeleteFunc(slices.Clone(request.With), isGone)
+	request.Without = slices.DeleteFunc(slices.Clone(request.Without), func(name string) bool { return nothing.Plan.Lookup(name) == nil })
+	if view, err := load(request); err == nil {
+		return view, nil
+	}
+	nothing.Plan.Warnings = append(nothing.Plan.Warnings, "serving no tools: "+link.Explain(cause))
+	return nothing, nil
 }
 
 // A host answers at once or is stuck. A list can be corrected by a notice, so

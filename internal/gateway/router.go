@@ -73,7 +73,10 @@ func (r *router) stop() {
 
 // start makes the first plan, and refuses one on which no run may start.
 func (r *router) start() error {
-	view, err := r.load()
+	view, err := r.app.Load(r.request)
+	if err == nil {
+		err = view.Check()
+	}
 	if err != nil {
 		r.end()
 		return err
@@ -81,18 +84,6 @@ func (r *router) start() error {
 	r.adopt(view)
 	go r.watch()
 	return nil
-}
-
-func (r *router) load() (view *app.View, err error) {
-	if r.options.Frozen && r.view != nil {
-		view, err = r.app.LoadWith(r.view.Layers.User, r.view.UserText, r.request)
-	} else {
-		view, err = r.app.Load(r.request)
-	}
-	if err == nil && r.view == nil {
-		err = view.Check()
-	}
-	return view, err
 }
 
 // adopt makes view the plan in force. A server whose definition is the same

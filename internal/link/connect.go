@@ -60,7 +60,8 @@ func (b *backoff) fail(err error) {
 	b.failures, b.retryAt, b.lastError = b.failures+1, time.Now().Add(wait), err
 }
 
-var errStopped = errors.New("the server was stopped")
+// ErrStopped is a link that was retired or closed. Nothing was sent on it.
+var ErrStopped = errors.New("the server was stopped")
 
 func (l *Link) connect() {
 	l.mu.Lock()
@@ -85,7 +86,7 @@ func (l *Link) connect() {
 	switch {
 	case l.life.Err() != nil:
 		l.disconnect()
-		attempt.conn, attempt.err = nil, errStopped
+		attempt.conn, attempt.err = nil, ErrStopped
 	case attempt.err != nil:
 		l.fail(attempt.err)
 	default:

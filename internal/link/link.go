@@ -168,7 +168,9 @@ func (l *Link) noteFailure(conn *upstream.Conn, err error) {
 func (l *Link) acquire(ctx context.Context) (conn *upstream.Conn, release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.users++
+	if l.users++; l.life.Err() != nil {
+		return nil, l.release, ErrStopped
+	}
 	// With other calls in flight, a server that is only busy must not be restarted.
 	if conn = l.live(); conn != nil && l.attempt == nil && (!l.suspect || l.users > 1) {
 		return conn, l.release, nil

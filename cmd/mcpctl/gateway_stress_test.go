@@ -1,0 +1,117 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"mcpctl/internal/testkit"
+)
+
+var stressFactor = flag.Int("stress", 1, "run the gateway's stress tests this many times as long")
+
+const stressSecret = "marker-5127-secret"
+
+func stressConfig(h *testkit.Home, edition int) string {
+	common := "call_timeout = \"1s\"\nenv = { KEY = \"${secret:key}\", EDITION = \"" + fmt.Sprint(edition/3) + "\" }\n"
+	wild := func(id string, flags ...string) string {
+		return stubEntry(id, append(flags, "-pids", h.Work+"/pids", "-stderr", `key $KEY\n`, "-stdout", `key $KEY\n`)...) + common
+	}
+	return wild("old", "-grandchild", "group") + wild("new", "-era", "modern") + wild("shared") + "share = \"machine\"\n" +
+		stubEntry("calm", "-pids", h.Work+"/pids") + fmt.Sprintf("tools = { fail = %q }\n", []string{"on", "off"}[edition%2])
+}
+
+func stressHome(t *testing.T) *testkit.Home {
+	h := homeWithDaemon(t)
+	h.Run(stressSecret, "secrets", "set", "key")
+	h.Config(stressConfig(h, 0))
+	h.Must("servers", "test")
+	return h
+}
+
+func descriptors(pid int) int {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	return len(entries)
+}
+
+// Servers crash, hang and flood under concurrent calls while the config is edited.
+func TestGatewayUnderStress(t *testing.T) {
+	t.Parallel()
+	h := stressHome(t)
+	c := h.Serve(&testkit.Client{})
+	c.Text("mcp__calm__echo", "{}")
+	quiet := descriptors(c.Cmd.Process.Pid)
+
+	var load sync.WaitGroup
+	for worker := range 6 {
+		load.Go(func() {
+			random := rand.New(rand.NewPCG(11, uint64(worker)))
+			for i := range 12 * *stressFactor {
+				server, mark := []string{"old", "new", "shared"}[random.IntN(3)], fmt.Sprint(worker, "-", i)
+				trouble := [][2]string{{"crash", "{}"}, {"sleep", `{"n":600000}`}, {"flood", `{"n":300}`}, {"write", `{"path":"ran","text":"` + mark + `"}`}}[random.IntN(4)]
+				if response := c.Call("mcp__"+server+"__"+trouble[0], trouble[1]); strings.Contains(response.Raw, stressSecret) {
+					t.Errorf("the secret is in %s", response.Raw)
+				}
+				wantText(t, c.Text("mcp__calm__echo", `{"text":"`+mark+`"}`), mark)
+			}
+		})
+	}
+	load.Go(func() {
+		for edition := range 8 * *stressFactor {
+			h.Config(stressConfig(h, edition) + []string{"", "", "[broken"}[edition%3])
+			time.Sleep(500 * time.Millisecond)
+		}
+	})
+	load.Wait()
+
+	ran := strings.Fields(h.Read("ran"))
+	if slices.Sort(ran); len(slices.Compact(slices.Clone(ran))) != len(ran) {
+		t.Errorf("a call ran twice: %v", ran)
+	}
+	h.Config(stubEntry("calm", "-pids", h.Work+"/pids"))
+	awaitTool(t, c, "mcp__old__echo", false)
+	h.Must("daemon", "stop")
+	testkit.Eventually(t, "one server is left", func() bool { return len(testkit.Living(h.Read("pids"))) == 1 })
+	testkit.Eventually(t, "the descriptors are closed", func() bool { return descriptors(c.Cmd.Process.Pid) <= quiet })
+
+	// SIGQUIT has Go print every goroutine. Only the one server's may be left.
+	time.Sleep(500 * time.Millisecond)
+	_ = c.Cmd.Process.Signal(syscall.SIGQUIT)
+	c.Close()
+	for creator, want := range map[string]int{"upstream.newLineStream": 1, "link.(*Link).open": 1, "process.Start": 1, "upstream.(*call).deliver": 0} {
+		if got := strings.Count(c.Stderr(), "created by mcpctl/internal/"+creator+" "); got != want {
+			t.Errorf("%d goroutines of %s are left, not %d", got, creator, want)
+		}
+	}
+	if found := testkit.FilesHolding(h.Dir, stressSecret); found != nil || strings.Contains(c.Stderr(), stressSecret) {
+		t.Errorf("the secret is on stderr or in %v", found)
+	}
+}
+
+func TestGatewaysAndDaemonsKilledAtRandomMoments(t *testing.T) {
+	t.Parallel()
+	h := stressHome(t)
+	random := rand.New(rand.NewPCG(12, 1))
+	for range 6 * *stressFactor {
+		c := h.Serve(&testkit.Client{})
+		for _, server := range []string{"old", "new", "shared"} {
+			c.Send("tools/call", testkit.CallMembers("mcp__"+server+"__sleep", `{"n":50}`))
+		}
+		time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond)
+		_ = c.Cmd.Process.Kill()
+		if pid := daemonPID(h); pid != "0" && random.IntN(2) == 0 {
+			h.Exec(h.Command("sh", "-c", "kill -KILL "+pid))
+		}
+	}
+	wantText(t, h.Must("tools", "call", "shared", "echo", "text=still").Stdout, "still")
+	h.Must("servers", "test")
+	h.Must("daemon", "stop")
+	testkit.Eventually(t, "no server is left", func() bool { return testkit.Living(h.Read("pids")) == nil })
+}
