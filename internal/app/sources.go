@@ -9,6 +9,9 @@ import (
 // Sources lists the files whose change, or arrival, may change a view.
 func (a *App) Sources(view *View) []string {
 	paths := append(a.policyPaths(), a.Paths.Config, a.Secrets.Path(), a.State.Path())
+	if view.LockFile != "" {
+		paths = append(paths, view.LockFile)
+	}
 	for dir := view.Dir; ; dir = filepath.Dir(dir) {
 		if paths = append(paths, filepath.Join(dir, config.ProjectFileName)); filepath.Dir(dir) == dir {
 			return paths

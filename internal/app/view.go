@@ -22,8 +22,15 @@ type Request struct {
 	Machine string
 	// Trust trusts the project file for this run.
 	Trust bool
+	// Locked withholds the tools that differ from the lock. So does naming a LockFile.
+	Locked   bool
+	LockFile string
 
 	resolve.Selection
+
+	// outsideSecret is set for entries that are not the user's. It stands in for
+	// the secret store, and no project file applies to them.
+	outsideSecret func(name string) (string, error)
 }
 
 // View is a request resolved against the files as they were at one moment.
@@ -39,6 +46,8 @@ type View struct {
 	UserText, ProjectText []byte
 	// OtherMachine is set if the plan is for a machine that is not this one.
 	OtherMachine bool
+	// LockFile is the lock that the plan keeps to, if any.
+	LockFile string
 
 	machineImplied bool
 }
@@ -87,6 +96,10 @@ func (a *App) LoadWith(user *config.File, text []byte, request Request) (*View, 
 	}
 	view.OtherMachine = !resolve.SameMachine(view.Context.Machine, thisMachine)
 
+	if request.outsideSecret != nil {
+		view.Context.Secret, view.Context.Root = request.outsideSecret, view.Dir
+		return view, view.Resolve()
+	}
 	if err := a.readProject(view, request.Trust); err != nil {
 		return nil, err
 	}
@@ -94,6 +107,9 @@ func (a *App) LoadWith(user *config.File, text []byte, request Request) (*View, 
 		view.Context.Root = filepath.Dir(project.Path)
 	} else if view.Context.Root = workspacePath; workspacePath == "" {
 		view.Context.Root = cmp.Or(GitRoot(view.Dir), view.Dir)
+	}
+	if err := view.applyLock(request); err != nil {
+		return nil, err
 	}
 	return view, view.Resolve()
 }
@@ -105,12 +121,15 @@ func (v *View) Resolve() (err error) {
 }
 
 // Check says why no server may be run on this view, if that is so.
-func (v *View) Check() error {
+func (v *View) Check() error { return cmp.Or(v.CheckMachine(), v.Plan.Check()) }
+
+// CheckMachine refuses a workspace of another machine that was not asked for.
+func (v *View) CheckMachine() error {
 	if v.machineImplied {
 		return problem.Invalidf("workspace %s belongs to machine %s", v.Context.Workspace, v.Context.Machine).
 			WithHint("run this there, or add --machine %s to run its servers here", v.Context.Machine)
 	}
-	return v.Plan.Check()
+	return nil
 }
 
 func (a *App) readProject(view *View, trusted bool) error {

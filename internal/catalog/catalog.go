@@ -38,6 +38,7 @@ const (
 	format   = "mcpctl-catalog 1"
 	infoLine = "info"
 	toolLine = "tool"
+	flawLine = "flaw" // of the tool before it
 	listLine = "list"
 )
 
@@ -77,6 +78,11 @@ func (c Catalog) Load(launch *resolve.Launch) *Entry {
 			tool.Tokens, _ = strconv.Atoi(string(field()))
 			tool.Raw = line
 			entry.Tools = append(entry.Tools, tool)
+		case flawLine:
+			if last := len(entry.Tools) - 1; last >= 0 {
+				cause := string(field())
+				entry.Tools[last].Flaws = append(entry.Tools[last].Flaws, resolve.Flaw{Cause: cause, Message: rawjson.Parse(line).Str})
+			}
 		case listLine:
 			method := string(field())
 			entry.Lists[method] = rawjson.Items(line)
@@ -110,6 +116,9 @@ func (e *Entry) encode() []byte {
 	for _, tool := range e.Tools {
 		body = fmt.Appendf(body, "%s\t%s\t%s\t%t\t%t\t%d\t%s\n",
 			toolLine, rawjson.String(tool.Name), tool.Problem, tool.ReadOnly, tool.Destructive, tool.Tokens, tool.Raw)
+		for _, flaw := range tool.Flaws {
+			body = fmt.Appendf(body, "%s\t%s\t%s\n", flawLine, flaw.Cause, rawjson.String(flaw.Message))
+		}
 	}
 	for _, kind := range OtherLists {
 		if items, known := e.Lists[kind.Method]; known {

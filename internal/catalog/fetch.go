@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"mcpctl/internal/lint"
 	"mcpctl/internal/tokens"
 	"mcpctl/internal/upstream"
 	"mcpctl/pkg/config"
@@ -53,7 +54,7 @@ func Fetch(ctx context.Context, conn *upstream.Conn) (*Entry, error) {
 
 func readTool(conn *upstream.Conn, raw json.RawMessage) resolve.Tool {
 	tool := resolve.ParseTool(raw)
-	tool.Tokens = tokens.Estimate(raw)
+	tool.Tokens, tool.Flaws = tokens.Estimate(raw), lint.Flaws(tool)
 	if info := conn.Info(); tool.Problem == "" && info.Transport == config.HTTP && info.Modern() {
 		if marked := upstream.HeaderMarked(raw); marked != nil && mcp.ValidateParamHeaderAnnotations(marked) != nil {
 			tool.Problem = "its x-mcp-header marks are invalid"

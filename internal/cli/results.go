@@ -51,7 +51,37 @@ func (c *cli) testShowingProgress(ctx context.Context, tester health.Tester, ser
 }
 
 func (c *cli) printResults(results []health.Result) {
-	table := c.Table("SERVER", "STATUS", "TOOLS", "PROTOCOL", "TIME", "CAUSE")
+	c.printResultsAround(results, func() {
+		for _, r := range results {
+			if r.Message != "" {
+				c.printFinding(r.ID+": "+r.Message, nil, r.Hint)
+			}
+		}
+		c.warnOfResults(results)
+	})
+}
+
+func (c *cli) printFinding(message string, details []string, hint string) {
+	c.Printf("\n%s", message)
+	for _, line := range details {
+		c.Printf("%s", line)
+	}
+	if hint != "" {
+		c.Printf("hint: %s", hint)
+	}
+}
+
+func (c *cli) warnOfResults(results []health.Result) {
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			c.Warnf("%s: %s", r.ID, warning)
+		}
+	}
+}
+
+// printResultsAround prints the table, then the details, then the sums.
+func (c *cli) printResultsAround(results []health.Result, details func()) {
+	table := c.Table("SERVER", "STATUS", "TOOLS", "PROTOCOL", "TIME", "SMOKE", "CAUSE")
 	connected, tools := 0, 0
 	for _, r := range results {
 		count, took := "", ""
@@ -62,22 +92,10 @@ func (c *cli) printResults(results []health.Result) {
 		if r.DurationMS > 0 || r.Status == resolve.Connected {
 			took = (time.Duration(r.DurationMS) * time.Millisecond).String()
 		}
-		table.Row(r.ID, string(r.Status), count, r.Protocol, took, r.Cause)
+		table.Row(r.ID, string(r.Status), count, r.Protocol, took, r.Smoke, r.Cause)
 	}
 	table.Print()
-	for _, r := range results {
-		if r.Message != "" {
-			c.Printf("\n%s: %s", r.ID, r.Message)
-		}
-		if r.Hint != "" {
-			c.Printf("hint: %s", r.Hint)
-		}
-	}
-	for _, r := range results {
-		for _, warning := range r.Warnings {
-			c.Warnf("%s: %s", r.ID, warning)
-		}
-	}
+	details()
 	if len(results) > 1 {
 		c.Printf("\n%d of %d connected, %s", connected, len(results), ui.Count(tools, "tool"))
 	}

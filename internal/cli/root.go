@@ -40,6 +40,8 @@ func (c *cli) root() *cobra.Command {
 		c.preview(),
 		c.serve(),
 		c.daemon(),
+		c.lock(),
+		c.check(),
 		group("secrets", "Keep credentials out of config files",
 			c.secretsSet(),
 			c.secretsList(),

@@ -35,6 +35,7 @@ bearer token and /healthz reports its health.`,
 		RunE:    c.run(func(ctx context.Context, _ []string) error { return c.runGateway(ctx, &o) }),
 	}
 	c.addContextFlags(cmd, &o.contextFlags)
+	addLockedFlags(cmd, &o.contextFlags)
 	flags := cmd.Flags()
 	flags.StringVar(&o.Only, "only", "", "serve the server with this `id` alone, under its own tool names")
 	flags.BoolVar(&o.frozen, "frozen", false, "keep the plan that it starts with")

@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpctl/internal/app"
-	"mcpctl/internal/health"
+	"mcpctl/internal/check"
+	"mcpctl/internal/redact"
 	"mcpctl/pkg/problem"
 	"mcpctl/pkg/resolve"
 )
@@ -16,45 +17,79 @@ import (
 
 type testOptions struct {
 	contextFlags
-	timeout string
+	testerFlags
+	reportFlags
+	file       string
+	useSecrets []string
 }
 
 func (c *cli) serversTest() *cobra.Command {
 	var o testOptions
 	cmd := &cobra.Command{
 		Use: "test [ID...]", Short: "Connect to servers afresh and explain any failure",
-		Long:    "Connect to servers afresh, in parallel, list every page of their tools, and explain any failure.\nWith no id it tests every server that this context selects.",
-		Example: "  mcpctl servers test\n  mcpctl servers test github --timeout 30s --json",
-		Args:    arguments(0, -1), ValidArgsFunction: c.completer(serverIDs),
-		RunE: c.run(func(ctx context.Context, args []string) error { return c.testServers(ctx, &o, args) }),
+		Long: `Connect to servers afresh, in parallel, list every page of their tools, and explain any failure.
+With no id it tests every server that this context selects. With --file it tests the servers of
+any file that could be imported instead, and saves nothing.`,
+		Example: `  mcpctl servers test
+  mcpctl servers test github --smoke --timeout 30s --json
+  mcpctl servers test --file .mcp.json --junit mcp.xml --wait 1m`,
+		Args: arguments(0, -1), ValidArgsFunction: c.completer(serverIDs),
 	}
+	cmd.RunE = c.run(func(ctx context.Context, args []string) error {
+		return c.judge(ctx, "mcpctl servers test", &o.reportFlags, func() (*check.Report, error) {
+			if cmd.Flags().Changed("file") && o.file == "" {
+				return nil, problem.Invalidf("--file is empty").WithHint("name a file, or - for standard input")
+			}
+			return c.testServers(ctx, &o, args)
+		})
+	})
 	c.addContextFlags(cmd, &o.contextFlags)
-	cmd.Flags().StringVar(&o.timeout, "timeout", "", "the `time` allowed to each server, such as 30s (default: its start_timeout)")
+	addTesterFlags(cmd, &o.testerFlags)
+	addReportFlags(cmd, &o.reportFlags)
+	cmd.Flags().StringVar(&o.file, "file", "", "test the servers of this `file`, such as .mcp.json, instead of yours")
+	cmd.Flags().StringSliceVar(&o.useSecrets, "use-secret", nil, "let --file refer to your secret of this `name`")
+	cmd.MarkFlagsMutuallyExclusive("file", "workspace")
 	return cmd
 }
 
-func (c *cli) testServers(ctx context.Context, o *testOptions, names []string) error {
-	tester := c.app.Tester()
-	var err error
-	if tester.Timeout, err = parseDurationFlag("--timeout", o.timeout); err != nil {
-		return err
+func (c *cli) testServers(ctx context.Context, o *testOptions, names []string) (*check.Report, error) {
+	tester, load := c.app.Tester(), func() (*app.View, error) { return c.load(&o.contextFlags) }
+	if o.file != "" {
+		tester, load = c.app.TracelessTester(), func() (*app.View, error) { return c.loadOutside(o) }
 	}
-	view, err := c.load(&o.contextFlags)
+	view, err := load()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	servers, err := serversToTest(view, names)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	results := c.testShowingProgress(ctx, tester, servers)
-	if ctx.Err() != nil {
-		return ctx.Err()
+	report, err := c.testForReport(ctx, tester, &o.testerFlags, &o.contextFlags, servers)
+	if err == nil {
+		report.RequireTrust(view.Layers.Project)
 	}
-	if err := c.emit(resultsJSON{results}, func() { c.printResults(results) }); err != nil {
-		return err
+	return report, err
+}
+
+func (c *cli) loadOutside(o *testOptions) (*app.View, error) {
+	entries, err := c.readImportable(o.file, "")
+	if err != nil {
+		return nil, err
 	}
-	return exitWith(health.Worst(results))
+	for _, entry := range entries {
+		if entry.Own {
+			c.Notef("note: %s is not tested: %s", redact.Line(entry.Name), entry.Skipped)
+		}
+		for _, note := range entry.Notes {
+			c.Notef("note: %s", redact.Line(entry.Name+": "+note))
+		}
+	}
+	view, err := c.app.LoadOutside(o.file, entries, o.Request, o.useSecrets)
+	if err == nil && len(view.Plan.Selected()) == 0 {
+		return nil, problem.Invalidf("%s has no enabled server, so nothing was tested", o.file).WithHint("check that it is the right file")
+	}
+	return view, err
 }
 
 // serversToTest returns the named servers, even disabled ones, or all that are selected.
@@ -63,6 +98,10 @@ func serversToTest(view *app.View, names []string) ([]*resolve.Server, error) {
 	if err := view.Check(); err != nil && problem.KindOf(err) != problem.Unmet && (len(names) == 0 || view.OtherMachine) {
 		return nil, err
 	}
+	return chosenServers(view, names)
+}
+
+func chosenServers(view *app.View, names []string) ([]*resolve.Server, error) {
 	var servers []*resolve.Server
 	for _, name := range names {
 		server, err := view.Plan.FindHere(name)

@@ -47,6 +47,7 @@ as written. K=@FILE reads a file (@- is standard input; @@ is a literal @).`,
 		return words, directive
 	}
 	c.addBridgeFlags(cmd, &o.bridgeOptions, true)
+	addLockedFlags(cmd, &o.contextFlags)
 	cmd.Flags().StringVar(&o.args, "args", "", "the arguments as one `JSON` object; - reads standard input")
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "approve a call that needs a person")
 	cmd.Flags().BoolVar(&o.noCheck, "no-check", false, "send arguments that the tool's schema forbids")

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpctl/internal/app"
+	"mcpctl/internal/search"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/resolve"
 )
@@ -54,6 +55,7 @@ type toolsOptions struct {
 
 func (c *cli) addToolsFlags(cmd *cobra.Command, o *toolsOptions) {
 	c.addContextFlags(cmd, &o.contextFlags)
+	addLockedFlags(cmd, &o.contextFlags)
 	addFreshnessFlags(cmd, &o.freshnessFlags)
 }
 
@@ -125,7 +127,8 @@ func (c *cli) listTools(ctx context.Context, o *toolsOptions, name string) error
 	}
 	table := c.Table("TOOL", "SERVER", "RULE", "MARK", "TOKENS", "DESCRIPTION")
 	for _, tool := range tools {
-		rule, description := string(tool.Rule), firstSentence(tool.Description())
+		rule := string(tool.Rule)
+		description, _ := search.Summarize(tool.Description())
 		if tool.State == resolve.ToolSkipped {
 			rule, description = string(tool.State), tool.Reason
 		}
@@ -133,12 +136,4 @@ func (c *cli) listTools(ctx context.Context, o *toolsOptions, name string) error
 	}
 	table.Print()
 	return nil
-}
-
-func firstSentence(text string) string {
-	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
-	if end := strings.Index(text, ". "); end > 20 {
-		return text[:end+1]
-	}
-	return text
 }

@@ -28,6 +28,7 @@ reads the cached tool lists, starts no server and uses no model.`,
 		RunE:    c.run(func(ctx context.Context, args []string) error { return c.searchTools(ctx, &o, strings.Join(args, " ")) }),
 	}
 	c.addContextFlags(cmd, &o.contextFlags)
+	addLockedFlags(cmd, &o.contextFlags)
 	cmd.Flags().IntVar(&o.limit, "limit", 10, "show at most this `many` tools; 0 shows every match")
 	return cmd
 }

@@ -28,6 +28,9 @@ type Result struct {
 	Message    string         `json:"message"`
 	Hint       string         `json:"hint"`
 	Warnings   []string       `json:"warnings"`
+	// Attempts is set if there was more than one, and Smoke if a smoke call passed: to its tool.
+	Attempts int    `json:"attempts,omitempty"`
+	Smoke    string `json:"smoke,omitempty"`
 
 	// Entry is what the server offered, in a fresh result that is connected.
 	Entry *catalog.Entry `json:"-"`

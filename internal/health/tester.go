@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"mcpctl/internal/catalog"
+	"mcpctl/internal/lint"
 	"mcpctl/internal/upstream"
 	"mcpctl/pkg/resolve"
 )
@@ -27,6 +29,13 @@ type Tester struct {
 	Record func(*resolve.Launch, Result)
 	// Timeout, if set, replaces each server's own start limit.
 	Timeout time.Duration
+	Patience
+	// Smoke makes each server's smoke call, if it has one.
+	Smoke bool
+	// Naming, if set, is the host's, by which the tools' names are reviewed.
+	Naming *resolve.Naming
+	// Complete fails a server whose tool list may lack pages.
+	Complete bool
 	// OnResult, if set, is called as each server finishes, from any goroutine.
 	OnResult func(Result)
 }
@@ -53,45 +62,74 @@ func (t Tester) testOne(ctx context.Context, server *resolve.Server) Result {
 	if server.Obstacle != nil {
 		return obstructed(server)
 	}
-	result := Result{ID: server.ID, Status: resolve.Connected, Warnings: []string{}}
-	if err := t.examine(ctx, server.Launch, &result); err != nil {
-		result.Fail(err)
+	var result Result
+	var refused *upstream.Failure
+	for attempts, started := 1, time.Now(); ; attempts++ {
+		result = Result{ID: server.ID, Status: resolve.Connected, Warnings: []string{}}
+		if attempts > 1 {
+			result.Attempts = attempts
+		}
+		var err error
+		if refused, err = t.examine(ctx, server, t.Wait-time.Since(started), &result); err != nil {
+			result.Fail(err)
+		}
+		if result.Status != resolve.Failed || !t.pause(ctx, attempts, time.Since(started)) {
+			break
+		}
 	}
 	if t.Record != nil && ctx.Err() == nil {
 		t.Record(server.Launch, result)
 	}
+	// What only this run asked for is not the server's status, and a call is never repeated.
+	if refused != nil {
+		result.Fail(refused)
+	}
 	return result
 }
 
-func (t Tester) examine(ctx context.Context, launch *resolve.Launch, result *Result) error {
+// examine makes one attempt. err is a failure to connect, and unmet one to
+// satisfy Smoke or Complete.
+func (t Tester) examine(ctx context.Context, server *resolve.Server, waitLeft time.Duration, result *Result) (unmet *upstream.Failure, err error) {
+	launch := server.Launch
 	options := t.Options(launch)
-	ctx, cancel := upstream.WithLimit(ctx, cmp.Or(t.Timeout, upstream.StartLimit(launch, options.Known)))
+	starting, cancel := upstream.WithLimit(ctx, cmp.Or(t.Timeout, max(upstream.StartLimit(launch, options.Known), waitLeft.Round(time.Second))))
 	defer cancel()
-	if err := ctx.Err(); err != nil {
-		return err
+	if err := starting.Err(); err != nil {
+		return nil, err
 	}
 	started := time.Now()
-	conn, err := upstream.Connect(ctx, launch, options)
+	conn, err := upstream.Connect(starting, launch, options)
 	if err == nil {
 		result.Protocol = conn.Info().Protocol
-		result.Entry, err = catalog.Fetch(ctx, conn)
+		result.Entry, err = catalog.Fetch(starting, conn)
 	}
 	took := time.Since(started)
 	result.DurationMS = took.Milliseconds()
+	if err == nil && t.Smoke && server.Entry.Smoke != nil {
+		if unmet = smoke(ctx, conn, server, result.Entry, t.Timeout); unmet == nil {
+			result.Smoke = server.Entry.Smoke.Tool
+		}
+	}
 	if conn != nil {
 		conn.Close()
 		for _, warning := range conn.Warnings() {
 			result.Warn(warning.Cause, warning.Message)
+			if t.Complete && err == nil && warning.Cause == upstream.CausePaging && strings.Contains(warning.Message, upstream.Tools.Method) {
+				unmet = &upstream.Failure{Status: resolve.Failed, Cause: warning.Cause, Message: warning.Message, Hint: "report this to the server's maintainers"}
+			}
 		}
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if took > hostsPatience {
 		result.Warn(upstream.CauseSlowStart, fmt.Sprintf("it took %s to start, and some hosts allow only %s", took.Round(time.Second), hostsPatience))
 	}
 	reviewTools(result)
-	return nil
+	for _, warning := range lint.Warnings(server, result.Entry.Tools, *cmp.Or(t.Naming, &resolve.PlainNaming)) {
+		result.Warn(warning.Cause, warning.Message)
+	}
+	return unmet, nil
 }
 
 func reviewTools(result *Result) {

@@ -7,6 +7,7 @@ import (
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/gateway"
+	"mcpctl/internal/lint"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/resolve"
 )
@@ -75,6 +76,11 @@ func Build(plan *resolve.Plan, lists app.Lists, naming resolve.Naming, extra ...
 			ToolsKnown: lists.Known(server.ID), Tools: make([]Tool, 0, len(lists.Tools[server.ID])),
 		}
 		report.Servers = append(report.Servers, byID[server.ID])
+	}
+	for _, server := range plan.Active() {
+		for _, warning := range lint.Warnings(server, lists.Tools[server.ID], naming) {
+			report.Warnings = append(report.Warnings, server.ID+": "+warning.Message)
+		}
 	}
 	set := plan.Tools(lists.Tools, naming)
 	for _, tool := range set.Tools {

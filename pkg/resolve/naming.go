@@ -49,7 +49,7 @@ func (n Naming) Names(items []Named) []string {
 			continue
 		}
 		plain := n.Prefix + item.Server + "__" + item.Name
-		if names[i] = strings.Map(legalNameCharacter, plain); len(names[i]) > n.MaxLength {
+		if names[i] = LegalName(plain); len(names[i]) > n.MaxLength {
 			names[i] = n.hashed(item, 0)
 		}
 		claims[n.FinalName(names[i])]++
@@ -78,11 +78,14 @@ func (n Naming) hashed(item Named, salt int) string {
 	const shortestID = 8
 	sum := sha256.Sum256([]byte(item.Server + strings.Repeat("\x00", salt+1) + item.Name))
 	suffix := "_" + hex.EncodeToString(sum[:4])
-	name := strings.Map(legalNameCharacter, item.Name)
+	name := LegalName(item.Name)
 	room := n.MaxLength - len(n.Prefix) - len("__") - len(suffix)
 	id := item.Server[:min(len(item.Server), max(room-len(name), shortestID))]
 	return n.Prefix + id + "__" + name[:min(len(name), max(room-len(id), 0))] + suffix
 }
+
+// LegalName replaces the characters that model APIs refuse in a name.
+func LegalName(name string) string { return strings.Map(legalNameCharacter, name) }
 
 func legalNameCharacter(r rune) rune {
 	if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {

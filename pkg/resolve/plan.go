@@ -40,6 +40,9 @@ type Context struct {
 	Policy policy.Policy
 	// Installed reports whether an entry's source is mcpctl's own word. It may be nil.
 	Installed func(*config.Server) bool
+	// Withhold returns, for a server, what says why a tool is withheld, or "" if
+	// it is not. It may be nil.
+	Withhold func(*Server) func(Tool) string
 
 	Selection
 }
@@ -74,6 +77,8 @@ type Plan struct {
 	// Required are the ids that the agent cannot run without.
 	Required []string
 	Warnings []string
+
+	withhold func(*Server) func(Tool) string
 }
 
 // State says whether a context gets a server.

@@ -29,6 +29,7 @@ func Resolve(layers Layers, ctx Context) (*Plan, error) {
 		Approval:            cmp.Or(user.Approval, config.ApprovalHost),
 		ToolSearch:          cmp.Or(user.ToolSearch, config.ToolSearchOff),
 		ToolSearchThreshold: *cmp.Or(user.ToolSearchThreshold, new(config.DefaultToolSearchThreshold)),
+		withhold:            ctx.Withhold,
 	}
 	if workspace := user.Workspaces[ctx.Workspace]; workspace != nil {
 		plan.Approval = cmp.Or(workspace.Approval, plan.Approval)

@@ -18,8 +18,13 @@ type Tool struct {
 	Problem string
 	// Tokens estimates the definition's cost to a model; ParseTool leaves it 0.
 	Tokens int
-	Raw    json.RawMessage
+	// Flaws leave it usable, but deserve a warning; ParseTool finds none.
+	Flaws []Flaw
+	Raw   json.RawMessage
 }
+
+// Flaw is something in a definition that may harm a model's request.
+type Flaw struct{ Cause, Message string }
 
 // Description returns the tool's description, or "".
 func (t Tool) Description() string { return rawjson.Get(t.Raw, "description").Str }

@@ -74,6 +74,10 @@ func (p *Plan) ServerTools(server *Server, list []Tool) []*PlannedTool {
 	storage := make([]PlannedTool, len(list))
 	planned := make([]*PlannedTool, len(list))
 	seen := make(map[string]bool, len(list))
+	withheld := func(Tool) string { return "" }
+	if p.withhold != nil {
+		withheld = p.withhold(server)
+	}
 	for i, tool := range list {
 		if tool.Problem == "" && seen[tool.Name] {
 			tool.Problem = "the server lists another tool of this name"
@@ -87,6 +91,10 @@ func (p *Plan) ServerTools(server *Server, list []Tool) []*PlannedTool {
 			t.State = ToolOff
 		case tool.Problem != "":
 			t.State, t.Reason = ToolSkipped, tool.Problem
+		default:
+			if why := withheld(tool); why != "" {
+				t.State, t.Reason = ToolSkipped, why
+			}
 		}
 		planned[i] = t
 	}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/check"
+	"mcpctl/internal/lockfile"
+	"mcpctl/pkg/problem"
+)
+
+type checkOptions struct {
+	lockOptions
+	reportFlags
+	demands    check.Demands
+	maxLatency string
+}
+
+func (c *cli) check() *cobra.Command {
+	var o checkOptions
+	cmd := &cobra.Command{
+		Use: "check [ID...]", Short: "Test the servers, and compare their tools with the lock",
+		Long: `Connect to the servers afresh and compare their tools with mcpctl.lock. Beside a project
+file it covers that file's servers only.
+
+It exits with 1 if a server or a demand failed, 2 if the lock is missing or broken, 3 if
+something needs a login, secret, variable or trust, and 4 if only the tools have changed.`,
+		Example: "  mcpctl check --trust --junit mcp.xml\n  mcpctl check --require files/read_text_file --max-tokens 20000 --max-latency 5s",
+		Args:    arguments(0, -1), ValidArgsFunction: c.completer(serverIDs),
+	}
+	cmd.RunE = c.run(func(ctx context.Context, args []string) error {
+		if o.demands.MaxTokens < 1 && cmd.Flags().Changed("max-tokens") {
+			return problem.Invalidf("--max-tokens must be at least 1").WithHint("leave it out to set no limit")
+		}
+		return c.judge(ctx, "mcpctl check", &o.reportFlags, func() (*check.Report, error) { return c.checkServers(ctx, &o, args) })
+	})
+	c.addLockOptions(cmd, &o.lockOptions)
+	addReportFlags(cmd, &o.reportFlags)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.demands.Require, "require", nil, "fail unless this `ID/TOOL` can be called")
+	flags.IntVar(&o.demands.MaxTokens, "max-tokens", 0, "fail if the listed tools take more than this `many` tokens")
+	flags.StringVar(&o.maxLatency, "max-latency", "", "fail if a server takes this `time` or longer to connect and list its tools")
+	return cmd
+}
+
+func (c *cli) checkServers(ctx context.Context, o *checkOptions, names []string) (_ *check.Report, err error) {
+	if o.demands.MaxLatency, err = parseDurationFlag("--max-latency", o.maxLatency); err != nil {
+		return nil, err
+	}
+	if err := o.demands.Validate(); err != nil {
+		return nil, err
+	}
+	view, err := c.loadShared(&o.contextFlags)
+	if err != nil {
+		return nil, err
+	}
+	path := view.LockPath(o.path)
+	lock, err := lockfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	report, err := c.testShared(ctx, &o.lockOptions, view, names)
+	if err != nil {
+		return nil, err
+	}
+	naming, _ := o.naming() // testShared has checked it
+	report.Lock = path
+	report.Enforce(view, o.demands, naming)
+	report.Compare(view, lock, len(names) == 0)
+	return report, nil
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/check"
+	"mcpctl/internal/lockfile"
+	"mcpctl/internal/safefile"
+	"mcpctl/internal/ui"
+	"mcpctl/pkg/problem"
+)
+
+// lockOptions are those that lock and check share.
+type lockOptions struct {
+	contextFlags
+	testerFlags
+	path string
+}
+
+const lockFlagUsage = "the lock `file` (default: " + lockfile.Name + " beside the project file, or here)"
+
+func (c *cli) addLockOptions(cmd *cobra.Command, o *lockOptions) {
+	c.addContextFlags(cmd, &o.contextFlags)
+	addTesterFlags(cmd, &o.testerFlags)
+	cmd.Flags().StringVar(&o.path, "lock", "", lockFlagUsage)
+}
+
+// addLockedFlags is for the commands that can keep to the lock.
+func addLockedFlags(cmd *cobra.Command, f *contextFlags) {
+	cmd.Flags().BoolVar(&f.Locked, "locked", false, "withhold any tool that differs from the lock")
+	cmd.Flags().StringVar(&f.LockFile, "lock", "", lockFlagUsage+"; implies --locked")
+}
+
+func (c *cli) lock() *cobra.Command {
+	var o lockOptions
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use: "lock [ID...]", Short: "Record the servers' tools in " + lockfile.Name,
+		Long: `Connect to the servers afresh and record their tools in mcpctl.lock, for "mcpctl check" and
+for --locked. Beside a project file it covers that file's servers only. Nothing is written
+if a server fails. A server that this run leaves out keeps what the lock has for it.`,
+		Example: "  mcpctl lock\n  mcpctl lock github --dry-run",
+		Args:    arguments(0, -1), ValidArgsFunction: c.completer(serverIDs),
+		RunE: c.run(func(ctx context.Context, args []string) error { return c.writeLock(ctx, &o, args, dryRun) }),
+	}
+	c.addLockOptions(cmd, &o)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would change, and leave the lock as it is")
+	return cmd
+}
+
+func (c *cli) loadShared(f *contextFlags) (*app.View, error) {
+	view, err := c.app.LoadShared(f.Request)
+	if err == nil && view.Layers.Project != nil && !view.Layers.Project.Trusted {
+		return nil, check.Untrusted(view.Layers.Project)
+	}
+	return view, err
+}
+
+// testShared tests for a lock, which a list with missing pages must not get into.
+func (c *cli) testShared(ctx context.Context, o *lockOptions, view *app.View, names []string) (*check.Report, error) {
+	tester := c.app.Tester()
+	tester.Complete = true
+	if err := view.CheckMachine(); err != nil {
+		return nil, err
+	}
+	servers, err := chosenServers(view, names)
+	if err != nil {
+		return nil, err
+	}
+	return c.testForReport(ctx, tester, &o.testerFlags, &o.contextFlags, servers)
+}
+
+func (c *cli) writeLock(ctx context.Context, o *lockOptions, names []string, dryRun bool) error {
+	view, err := c.loadShared(&o.contextFlags)
+	if err != nil {
+		return err
+	}
+	path := view.LockPath(o.path)
+	old, err := lockfile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	report, err := c.testShared(ctx, o, view, names)
+	if err != nil {
+		return err
+	}
+	report.Lock = path
+	out := struct {
+		*check.Report
+		Changed bool       `json:"changed"`
+		DryRun  bool       `json:"dry_run"`
+		Error   *errorJSON `json:"error,omitempty"`
+	}{Report: report, DryRun: dryRun}
+	if !c.json {
+		c.printReport(report, true)
+	}
+	if kind := report.Exit(); kind != 0 {
+		refusal := problem.New(kind, "%s was not written, since not every server connected", path).WithHint("mend them, or leave one out with --without")
+		out.Error = errorToJSON(refusal)
+		_ = c.emit(out, func() {})
+		c.explain(refusal)
+		return exitWith(kind)
+	}
+
+	if old != nil {
+		report.Compare(view, old, len(names) == 0)
+	}
+	lock := report.Updated(view, old)
+	text := lock.Encode()
+	if out.Changed = old == nil || !bytes.Equal(old.Encode(), text); out.Changed && !dryRun {
+		if err := c.app.Locks.Update(path, safefile.Shared, func([]byte) ([]byte, error) { return text, nil }); err != nil {
+			return err
+		}
+	}
+	return c.emit(out, func() { c.printLocked(report, lock, out.Changed, dryRun) })
+}
+
+func (c *cli) printLocked(report *check.Report, lock lockfile.Lock, changed, dryRun bool) {
+	for _, outcome := range report.Results {
+		if outcome.Drift != nil {
+			c.printFinding(outcome.ID+" has changed:", check.Lines(outcome.Drift), "")
+		}
+	}
+	tools := 0
+	for _, server := range lock {
+		tools += len(server)
+	}
+	w := written{DryRun: dryRun}
+	if changed {
+		w.Files = []string{report.Lock}
+	}
+	c.printWritten(w, "\nlocked %s of %s", ui.Count(tools, "tool"), ui.Count(len(lock), "server"))
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/check"
+	"mcpctl/internal/health"
+	"mcpctl/internal/safefile"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+// testerFlags say how servers are tested.
+type testerFlags struct {
+	timeout, wait string
+	retries       int
+	smoke         bool
+}
+
+func addTesterFlags(cmd *cobra.Command, f *testerFlags) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.timeout, "timeout", "", "the `time` allowed to each server, such as 30s (default: its start_timeout)")
+	flags.IntVar(&f.retries, "retries", 0, "try a failing server again this `many` times")
+	flags.StringVar(&f.wait, "wait", "", "keep trying a failing server for this `time`, such as 1m")
+	flags.BoolVar(&f.smoke, "smoke", false, "also make each server's configured smoke call")
+}
+
+// testForReport tests servers as the flags say.
+func (c *cli) testForReport(ctx context.Context, tester health.Tester, f *testerFlags, where *contextFlags, servers []*resolve.Server) (*check.Report, error) {
+	naming, err := where.naming()
+	if err != nil {
+		return nil, err
+	}
+	if tester.Naming, tester.Retries, tester.Smoke = &naming, f.retries, f.smoke; f.retries < 0 {
+		return nil, problem.Invalidf("--retries cannot be negative").WithHint("give the number of further attempts")
+	}
+	if tester.Timeout, err = parseDurationFlag("--timeout", f.timeout); err != nil {
+		return nil, err
+	}
+	if tester.Wait, err = parseDurationFlag("--wait", f.wait); err != nil {
+		return nil, err
+	}
+	if f.smoke && !slices.ContainsFunc(servers, func(s *resolve.Server) bool { return s.Entry.Smoke != nil }) {
+		c.Warnf(`no server has a smoke call; give one a line such as smoke = { tool = "get_me" }`)
+	}
+	return check.NewReport(c.testShowingProgress(ctx, tester, servers)), ctx.Err()
+}
+
+// reportFlags say how a verdict is reached and where it goes.
+type reportFlags struct {
+	junit, format string
+	failOnWarning bool
+}
+
+const githubFormat = "github"
+
+func addReportFlags(cmd *cobra.Command, f *reportFlags) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.junit, "junit", "", "write a JUnit report to this `file`")
+	flags.StringVar(&f.format, "format", "", "the `form` of the output: text, or github for annotations and a step summary")
+	flags.BoolVar(&f.failOnWarning, "fail-on-warning", false, "make a server with warnings fail")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", githubFormat}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// judge runs work, delivers its report in every form asked for, and ends with
+// its exit code. An error is delivered too, so that no earlier report stands.
+func (c *cli) judge(ctx context.Context, title string, f *reportFlags, work func() (*check.Report, error)) error {
+	if err := oneOf("--format", f.format, "text", githubFormat); err != nil {
+		return err
+	}
+	report, err := work()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		report = &check.Report{}
+		report.Violate("error", err)
+		_ = c.deliver(title, f, report) // the first error is the one to tell
+		return err
+	}
+	if f.failOnWarning {
+		report.FailOnWarnings()
+	}
+	if !c.json {
+		c.printReport(report, f.format != githubFormat)
+	}
+	if err := c.deliver(title, f, report); err != nil {
+		return err
+	}
+	if err := c.emit(report, func() {}); err != nil {
+		return err
+	}
+	return exitWith(report.Exit())
+}
+
+// printReport leaves out the details where a runner would read a server's text as its commands.
+func (c *cli) printReport(report *check.Report, details bool) {
+	results := make([]health.Result, len(report.Results))
+	for i, outcome := range report.Results {
+		results[i] = outcome.Result
+	}
+	c.printResultsAround(results, func() {
+		if !details {
+			return
+		}
+		for _, outcome := range report.Results {
+			for _, finding := range outcome.Findings() {
+				c.printFinding(outcome.ID+": "+finding.Message, finding.Details, finding.Hint)
+			}
+		}
+		for _, violation := range report.Violations {
+			c.printFinding(violation.Message, nil, violation.Hint)
+		}
+		c.warnOfResults(results)
+	})
+}
+
+func (c *cli) deliver(title string, f *reportFlags, report *check.Report) error {
+	if f.format == githubFormat {
+		if err := c.deliverToGitHub(title, report); err != nil {
+			return problem.Invalidf("writing the step summary: %w", err).WithHint("check GITHUB_STEP_SUMMARY")
+		}
+	}
+	if f.junit == "" {
+		return nil
+	}
+	// A plain write, since the file may be a pipe or a mount that cannot be replaced.
+	err := os.MkdirAll(filepath.Dir(f.junit), 0o755)
+	if err == nil {
+		err = os.WriteFile(f.junit, report.JUnit(title), safefile.Shared)
+	}
+	if err != nil {
+		return problem.Invalidf("writing the JUnit report: %w", err).WithHint("give --junit a file that can be written")
+	}
+	return nil
+}
+
+func (c *cli) deliverToGitHub(title string, report *check.Report) error {
+	show := c.Printf
+	if c.json {
+		show = c.Notef // the runner reads both streams
+	}
+	for _, line := range report.Annotations() {
+		show("%s", line)
+	}
+	path := c.app.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		show("\n%s", report.Markdown(title))
+		return nil
+	}
+	summary, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, safefile.Shared)
+	if err != nil {
+		return err
+	}
+	defer summary.Close()
+	_, err = summary.WriteString(report.Markdown(title) + "\n")
+	return err
+}

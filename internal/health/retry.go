@@ -1,0 +1,34 @@
+package health
+
+import (
+	"context"
+	"time"
+)
+
+// Patience is for servers that are still starting. One that fails is tried
+// again while either of these allows it.
+type Patience struct {
+	Retries int
+	Wait    time.Duration
+}
+
+const (
+	firstPause   = 500 * time.Millisecond
+	longestPause = 2 * time.Second
+)
+
+// pause waits before the next attempt, and reports whether there is one.
+func (p Patience) pause(ctx context.Context, attempts int, waited time.Duration) bool {
+	pause := min(firstPause*time.Duration(attempts), longestPause)
+	if attempts > p.Retries {
+		if pause = min(firstPause, p.Wait-waited); pause <= 0 {
+			return false
+		}
+	}
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
