@@ -143,8 +143,8 @@ func (p *tomlPatch) inlineTable(node *tomlNode) *listEdit {
 	return p.lists[node]
 }
 
-// remove takes comments only from inside a section that goes: one above a
-// header or beside a key may speak of more than that.
+// remove leaves comments, but for those inside a value: they may speak of more
+// than what goes, and nothing could bring them back.
 func (p *tomlPatch) remove(node *tomlNode) {
 	switch pair := node.pair; {
 	case pair != nil && pair.owner.isInline():
@@ -155,15 +155,32 @@ func (p *tomlPatch) remove(node *tomlNode) {
 		return
 	}
 	for _, header := range node.headers {
-		section := *header
-		if above := p.src.lineStart(max(section.start-1, 0)); len(bytes.TrimSpace(p.src[above:section.start])) == 0 {
-			section.start = above
-		}
-		p.lines.remove(section)
+		p.removeSection(header)
 	}
 	for _, child := range node.children {
 		p.remove(child)
 	}
+}
+
+func (p *tomlPatch) removeSection(header *tomlHeader) {
+	items := []span{{header.start, p.src.skip(header.keys[len(header.keys)-1].end, " \t]")}}
+	for _, pair := range header.pairs {
+		items = append(items, pair.whole)
+	}
+	commented := false
+	for _, item := range items {
+		p.lines.remove(p.src.linesBesideComment(item))
+		next := p.src.skip(item.end, " \t\r\n")
+		commented = commented || next < header.end && p.src[next] == '#'
+	}
+	if commented {
+		return
+	}
+	section := header.span
+	if above := p.src.lineStart(max(section.start-1, 0)); len(bytes.TrimSpace(p.src[above:section.start])) == 0 {
+		section.start = above
+	}
+	p.lines.remove(section)
 }
 
 func (p *tomlPatch) add(node *tomlNode, members Table) {
@@ -187,8 +204,8 @@ func (p *tomlPatch) add(node *tomlNode, members Table) {
 	case len(node.pairs) > 0:
 		last := node.pairs[len(node.pairs)-1].whole
 		p.insertLines(p.src.lineEnd(last.end), p.src.indent(last.start), prefix, plain)
-	case node.header != nil:
-		p.insertLines(node.header.end, p.src.indent(node.header.start), nil, plain)
+	case node.headers != nil:
+		p.insertLines(node.headers[0].end, p.src.indent(node.headers[0].start), nil, plain)
 	case node.parent == nil:
 		p.insertLines(0, "", nil, plain)
 	default:

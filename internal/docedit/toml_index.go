@@ -14,15 +14,20 @@ type tomlNode struct {
 	children map[string]*tomlNode
 	firstAt  int // where the key first appears
 
-	pair   *tomlPair // set if written as key = value
-	header *span     // set if written as [key]: the header's line to its last pair's
-	// headers has more than that one if the key is written as [[key]].
-	headers []*span
+	pair *tomlPair // set if written as key = value
+	// headers has one element if it is written as [key], and more for [[key]].
+	headers []*tomlHeader
 	// pairs are those that stand directly under the header, in the inline
 	// table, or at the top of the file; for a dotted table, those that name it.
 	pairs []*tomlPair
 	// lastSectionEnd is the end of the last [section] at or below this key.
 	lastSectionEnd int
+}
+
+type tomlHeader struct {
+	span  // from the header's line to its last pair's
+	keys  []span
+	pairs []*tomlPair
 }
 
 type tomlPair struct {
@@ -92,29 +97,24 @@ func (s source) indent(at int) string {
 
 func indexTOML(src source) (*tomlNode, error) {
 	root := &tomlNode{}
-	section := root
+	section, header := root, &tomlHeader{}
 	var parser unstable.Parser
 	parser.Reset(src)
 	for parser.NextExpression() {
 		expression := parser.Expression()
-		var end int
 		if expression.Kind == unstable.KeyValue {
-			end = src.lineEnd(indexPair(src, section, expression).whole.end)
+			pair := indexPair(src, section, expression)
+			header.pairs, header.end = append(header.pairs, pair), src.lineEnd(pair.whole.end)
 		} else {
-			section = root
-			var at int
+			section, header = root, &tomlHeader{}
 			for keys := expression.Key(); keys.Next(); {
-				section, at = section.child(keys.Node()), int(keys.Node().Raw.Offset)
+				section, header.keys = section.child(keys.Node()), append(header.keys, spanOf(keys.Node().Raw))
 			}
-			section.header = &span{start: src.lineStart(at)}
-			section.headers = append(section.headers, section.header)
-			end = src.lineEnd(at)
+			header.span = span{src.lineStart(header.keys[0].start), src.lineEnd(header.keys[0].start)}
+			section.headers = append(section.headers, header)
 		}
-		if section != root {
-			section.header.end = end
-			for n := section; n != nil; n = n.parent {
-				n.lastSectionEnd = end
-			}
+		for n := section; section != root && n != nil; n = n.parent {
+			n.lastSectionEnd = header.end
 		}
 	}
 	return root, parser.Error()

@@ -86,18 +86,18 @@ func applyOnce(a *app.App, target Target, change func(*Draft) error) (*Outcome, 
 
 func (d *Draft) render() ([]FileChange, error) {
 	var files []FileChange
-	add := func(path string, before []byte, wanted *config.File) error {
-		after, err := config.Rewrite(path, before, wanted)
+	add := func(path string, before, from []byte, wanted *config.File) error {
+		after, err := config.Rewrite(path, from, wanted)
 		if err == nil && !bytes.Equal(before, after) {
 			files = append(files, FileChange{path, before, after})
 		}
 		return err
 	}
-	if err := add(d.App.Paths.Config, d.View.UserText, d.User()); err != nil {
+	if err := add(d.App.Paths.Config, d.View.UserText, d.withMoves(), d.User()); err != nil {
 		return nil, err
 	}
 	if project := d.View.Layers.Project; project != nil && d.writesProject {
-		if err := add(project.Path, d.View.ProjectText, project.File); err != nil {
+		if err := add(project.Path, d.View.ProjectText, d.View.ProjectText, project.File); err != nil {
 			return nil, err
 		}
 	}

@@ -26,6 +26,8 @@ type Draft struct {
 
 	writesProject bool
 	notes         []string
+	// moves are within the config, each from one place to another.
+	moves [][2]Place
 	secretNames
 	// beneath is the state's, once it has been read.
 	beneath map[string]config.Rule

@@ -3,6 +3,7 @@ package manage
 import (
 	"strings"
 
+	"mcpctl/internal/docedit"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
 	"mcpctl/pkg/resolve"
@@ -41,6 +42,9 @@ func (d *Draft) Move(name, from string) (Place, error) {
 	}
 	entry := d.Peek(source.Scope)[source.ID]
 	delete(d.Layer(source.Scope), source.ID)
+	if source.Scope != config.Project && to != config.Project && d.Peek(to)[source.ID] == nil {
+		d.moves = append(d.moves, [2]Place{{source.ID, source.Scope}, {source.ID, to}})
+	}
 	return Place{source.ID, to}, d.put(Place{source.ID, to}, entry)
 }
 
@@ -59,4 +63,13 @@ func (d *Draft) put(place Place, entry *config.Server) (err error) {
 	}
 	d.Layer(place.Scope)[place.ID] = entry
 	return nil
+}
+
+// withMoves returns the config's text with the moved entries under their new headers.
+func (d *Draft) withMoves() []byte {
+	text := d.View.UserText
+	for _, move := range d.moves {
+		text = docedit.MoveTOML(text, append(move[0].Scope.KeyPath(), move[0].ID), append(move[1].Scope.KeyPath(), move[1].ID))
+	}
+	return text
 }

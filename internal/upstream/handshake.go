@@ -100,25 +100,29 @@ func (c *Conn) openBoth(ctx context.Context, probed <-chan opening) (*Info, erro
 	go func() { initialized <- c.initialize(ctx, mcp.LATEST_LEGACY_PROTOCOL_VERSION) }()
 	modern := opening{err: errSilent}
 	var legacy *opening
-	for {
+	stdio, _ := c.transport.(*stdioTransport)
+	// Once one opening has its answer, the other's gets only so much longer.
+	var patience <-chan time.Time
+	for ticks := time.Tick(probePatience / 2); ; {
 		select {
 		case modern = <-probed:
-			if legacy != nil {
+			if patience = time.After(probePatience); legacy != nil {
 				return c.conclude(modern, *legacy)
 			}
 		case outcome := <-initialized:
 			if legacy = &outcome; !isRefusal(legacy.err) || !errors.Is(modern.err, errSilent) {
 				return c.conclude(modern, outcome)
 			}
-		case <-time.After(probePatience):
-			stdio, _ := c.transport.(*stdioTransport)
-			switch {
-			case legacy != nil:
-				return c.conclude(modern, *legacy)
-			case modern.err == nil:
-				return modern.info, nil
-			case stdio != nil && errors.Is(modern.err, errSilent) && strings.Contains(stdio.stderr.text(), methodDiscover):
+			patience = time.After(probePatience)
+		case <-ticks:
+			if stdio != nil && legacy == nil && errors.Is(modern.err, errSilent) && strings.Contains(stdio.stderr.text(), methodDiscover) {
 				return nil, errChoked // its read loop crashed on the probe, but it lives
+			}
+		case <-patience:
+			if legacy != nil {
+				return c.conclude(modern, *legacy)
+			} else if modern.err == nil {
+				return modern.info, nil
 			}
 		}
 	}

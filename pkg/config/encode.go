@@ -108,6 +108,9 @@ func encode(value reflect.Value) any {
 func encodeMap(value reflect.Value) docedit.Table {
 	table := docedit.Table{}
 	for key, item := range value.Seq2() {
+		if machine, ok := item.Interface().(*Machine); ok && len(machine.Servers) == 0 {
+			continue // unlike a workspace, it means nothing without servers
+		}
 		table = append(table, docedit.Member{Key: key.String(), Value: encode(item), Section: holdsEntries(value)})
 	}
 	slices.SortFunc(table, func(a, b docedit.Member) int { return strings.Compare(a.Key, b.Key) })
@@ -118,10 +121,13 @@ func encodeStruct(value reflect.Value) docedit.Table {
 	table := docedit.Table{}
 	for i, key := range keysOf[value.Type()] {
 		field := value.Field(i)
-		if key == "-" || field.IsZero() || field.Kind() == reflect.Map && field.Len() == 0 {
+		if key == "-" || field.IsZero() {
 			continue
 		}
-		table = append(table, docedit.Member{Key: key, Value: encode(field), Section: holdsEntries(field)})
+		encoded := encode(field)
+		if members, _ := encoded.(docedit.Table); field.Kind() != reflect.Map || len(members) > 0 {
+			table = append(table, docedit.Member{Key: key, Value: encoded, Section: holdsEntries(field)})
+		}
 	}
 	return table
 }

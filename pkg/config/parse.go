@@ -70,6 +70,10 @@ func SyntaxError(name string, text []byte, err error) error {
 	switch {
 	case !utf8.Valid(line):
 		hint = "save the file as UTF-8"
+	case bytes.Contains(bytes.TrimSpace(line), []byte("\r")):
+		hint = "its lines end in CR alone: save it with LF or CRLF line ends"
+	case bytes.HasPrefix(line, []byte("```")):
+		hint = "remove the ``` lines that came with the pasted text"
 	case bytes.ContainsAny(line, "“”‘’"):
 		hint = `the line has typographic quotes: use plain " instead`
 	case bytes.ContainsAny(line, "\u00a0\u200b\u3000\ufeff"):

@@ -42,6 +42,8 @@ func TestParseNamesPlaceCauseAndMend(t *testing.T) {
 		{a + `command = "C:\Users\x"`, "line 2", "single quotes"},
 		{a + "command = 'caf\xe9'", "line 2", "UTF-8"},
 		{`{"mcpServers": {}}`, "line 1", "servers import"},
+		{"strict = true\rversion = 1\r", "line 1", "CR alone"},
+		{"```toml\n", "line 1", "``` lines"},
 		{"<<<<<<< HEAD\n", "line 1", "merge conflict"},
 		{"a = " + strings.Repeat("[", 20000), "limit of 200 levels", "right file"},
 	} {

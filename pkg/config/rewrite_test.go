@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"pgregory.net/rapid"
 
+	"mcpctl/internal/docedit"
 	_ "mcpctl/internal/testkit/seeded"
 	"mcpctl/pkg/config"
 )
@@ -51,7 +52,7 @@ func TestRewriteMeansWhatWasWantedAndKeepsComments(t *testing.T) {
 			t.Fatalf("%v\n%s\nbecame\n%s\nand not\n%s", err, text, out, plain)
 		}
 		for comment, within := range comments {
-			// Only a comment inside something that goes may go.
+			// Only a comment inside a value that goes may go.
 			stays := reflect.TypeOf(lookup(before, within)) == reflect.TypeOf(lookup(after, within))
 			if stays && !strings.Contains(out, comment) {
 				t.Fatalf("%s is lost from\n%s\nin\n%s", comment, text, out)
@@ -130,6 +131,22 @@ func FuzzRewrite(f *testing.F) {
 		}
 		if got := config.Marshal(mustParse(t, mustRewrite(t, before, wanted))); string(got) != string(config.Marshal(wanted)) {
 			t.Errorf("got\n%s", got)
+		}
+	})
+}
+
+func TestAMovedServerKeepsItsMeaning(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, _ := spell(t, vary(t, nil))
+		wanted, shop := mustParse(t, text), config.Scope{Kind: config.ScopeWorkspace, Name: "shop"}
+		if wanted.Servers["db"] == nil {
+			return
+		}
+		wanted.EnsureLayer(shop)["moved"] = wanted.Servers["db"]
+		delete(wanted.Servers, "db")
+		moved := string(docedit.MoveTOML([]byte(text), []string{"servers", "db"}, append(shop.KeyPath(), "moved")))
+		if moved != text && string(config.Marshal(mustParse(t, moved))) != string(config.Marshal(wanted)) {
+			t.Fatalf("%s\nbecame\n%s", text, moved)
 		}
 	})
 }

@@ -82,7 +82,7 @@ func vary(t *rapid.T, old tree) tree {
 // speller writes a tree in any of the ways that TOML allows.
 type speller struct {
 	t *rapid.T
-	// comments maps each comment to the table or list that it stands in.
+	// comments maps each comment to the inline table or list that it stands in, if any.
 	comments map[string][]string
 }
 
@@ -141,13 +141,13 @@ func (s speller) section(path []string, table tree) string {
 			continue
 		}
 		for _, pair := range s.pairs(path, []string{key}, table[key]) {
-			lines += s.comment(path, indent, "\n") + indent + pair + s.comment(path, " ", "") + "\n"
+			lines += s.comment(nil, indent, "\n") + indent + pair + s.comment(nil, " ", "") + "\n"
 		}
 	}
 	if path == nil || lines == "" && sections != "" && s.pick(4) != 1 {
 		return lines + sections
 	}
-	return []string{"\n", ""}[s.pick(2)] + s.comment(nil, "", "\n") + "[" + s.key(path...) + "]" + s.comment(path, " ", "") + "\n" + lines + sections
+	return []string{"\n", ""}[s.pick(2)] + s.comment(nil, "", "\n") + "[" + s.key(path...) + "]" + s.comment(nil, " ", "") + "\n" + lines + sections
 }
 
 // pairs writes a value as one pair or, if it is a table, perhaps with dotted keys.

@@ -115,11 +115,16 @@ func (p *Plan) addServers(user *config.File, project *Project, stack []layer) {
 		p.Servers = append(p.Servers, servers[id])
 	}
 	for _, id := range slices.Sorted(maps.Keys(mergers)) {
-		// The user's wide rules may wait for a server that a project defines.
-		if scope := mergers[id].server.Layers[0]; servers[id] == nil && scope.Kind == config.ScopeWorkspace {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("%s adjusts server %s, which no wider layer defines", scope, id))
-		} else if servers[id] == nil && scope == config.Global && len(mergers[id].server.Entry.Tools) == 0 && mergers[id].server.Enabled {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("server %s has no command or url", id))
+		if servers[id] != nil {
+			continue
+		}
+		// Switches and rules may wait for a server that some other context defines.
+		switch s := mergers[id].server; {
+		case s.Layers[0].Kind == config.ScopeWorkspace:
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s adjusts server %s, which no wider layer defines", s.Layers[0], id))
+		case s.Layers[0] == config.Project && !project.Trusted, s.Layers[0].Kind == config.ScopeAgent:
+		case s.Entry.Args != nil || s.Entry.Transport != "" || len(s.Entry.Tools) == 0 && s.Enabled:
+			p.Warnings = append(p.Warnings, fmt.Sprintf("server %s in %s has no command or url", id, s.Layers[0]))
 		}
 	}
 	if project != nil && !project.Trusted {
