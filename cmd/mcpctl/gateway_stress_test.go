@@ -41,6 +41,18 @@ func descriptors(pid int) int {
 	return len(entries)
 }
 
+// serverGoroutines ends a gateway with SIGQUIT, at which Go prints every
+// goroutine, and counts those that belong to a server's connection.
+func serverGoroutines(t *testing.T, c *testkit.Client) (count int) {
+	_ = c.Cmd.Process.Signal(syscall.SIGQUIT)
+	testkit.Eventually(t, "the gateway quits", func() bool { return strings.Contains(c.Stderr(), "SIGQUIT") })
+	c.Close()
+	for _, owner := range []string{"upstream", "link", "process"} {
+		count += strings.Count(c.Stderr(), "created by mcpctl/internal/"+owner+".")
+	}
+	return count
+}
+
 // Servers crash, hang and flood under concurrent calls while the config is edited.
 func TestGatewayUnderStress(t *testing.T) {
 	t.Parallel()
@@ -81,14 +93,11 @@ func TestGatewayUnderStress(t *testing.T) {
 	testkit.Eventually(t, "one server is left", func() bool { return len(testkit.Living(h.Read("pids"))) == 1 })
 	testkit.Eventually(t, "the descriptors are closed", func() bool { return descriptors(c.Cmd.Process.Pid) <= quiet })
 
-	// SIGQUIT has Go print every goroutine. Only the one server's may be left.
-	time.Sleep(500 * time.Millisecond)
-	_ = c.Cmd.Process.Signal(syscall.SIGQUIT)
-	c.Close()
-	for creator, want := range map[string]int{"upstream.newLineStream": 1, "link.(*Link).open": 1, "process.Start": 1, "upstream.(*call).deliver": 0} {
-		if got := strings.Count(c.Stderr(), "created by mcpctl/internal/"+creator+" "); got != want {
-			t.Errorf("%d goroutines of %s are left, not %d", got, creator, want)
-		}
+	fresh := h.Serve(&testkit.Client{})
+	fresh.Text("mcp__calm__echo", "{}")
+	time.Sleep(time.Second) // for the goroutines of the last servers to end
+	if got, want := serverGoroutines(t, c), serverGoroutines(t, fresh); got != want || want == 0 {
+		t.Errorf("%d goroutines are left, where a fresh gateway has %d:\n%s", got, want, c.Stderr())
 	}
 	if found := testkit.FilesHolding(h.Dir, stressSecret); found != nil || strings.Contains(c.Stderr(), stressSecret) {
 		t.Errorf("the secret is on stderr or in %v", found)
