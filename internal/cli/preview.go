@@ -15,7 +15,7 @@ import (
 
 type previewOptions struct {
 	toolsOptions
-	summary bool
+	summary, manage bool
 }
 
 func (c *cli) preview() *cobra.Command {
@@ -31,11 +31,16 @@ another machine starts nothing.`,
 	}
 	c.addToolsFlags(cmd, &o.toolsOptions)
 	cmd.Flags().BoolVar(&o.summary, "summary", false, "show the servers only")
+	addManageFlag(cmd, &o.manage)
 	return cmd
 }
 
 func (c *cli) showPreview(ctx context.Context, o *previewOptions) error {
 	naming, err := o.naming()
+	if err != nil {
+		return err
+	}
+	builtins, err := c.manageTools(o.manage)
 	if err != nil {
 		return err
 	}
@@ -47,7 +52,7 @@ func (c *cli) showPreview(ctx context.Context, o *previewOptions) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	report := preview.Build(view.Plan, lists, naming)
+	report := preview.Build(view.Plan, lists, naming, builtins...)
 
 	// A run on this plan would stop, so the preview fails as well, after showing why.
 	stop := view.Plan.Check()

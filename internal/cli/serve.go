@@ -19,6 +19,7 @@ type serveOptions struct {
 	contextFlags
 	http   gateway.HTTPOptions
 	frozen bool
+	manage bool
 }
 
 func (c *cli) serve() *cobra.Command {
@@ -43,6 +44,9 @@ bearer token and /healthz reports its health.`,
 	flags.BoolVar(&o.http.NoAuth, "no-auth", false, "with --http on loopback: need no token")
 	flags.StringSliceVar(&o.http.AllowHosts, "allow-host", nil, "with --http: also accept this `name` in the Host header")
 	flags.StringSliceVar(&o.http.AllowOrigins, "allow-origin", nil, "with --http: also accept pages of this `origin`")
+	addManageFlag(cmd, &o.manage)
+	cmd.MarkFlagsMutuallyExclusive("manage", "frozen")
+	cmd.MarkFlagsMutuallyExclusive("manage", "only")
 	cmd.AddCommand(c.serveToken())
 	return cmd
 }
@@ -52,10 +56,14 @@ func (c *cli) runGateway(ctx context.Context, o *serveOptions) error {
 	if err != nil {
 		return err
 	}
+	builtins, err := c.manageTools(o.manage)
+	if err != nil {
+		return err
+	}
 	// A host that closes our standard error must not end us. Ignoring the
 	// signal instead would pass that on to the servers.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	g := gateway.New(c.app, gateway.Options{Request: o.Request, Naming: naming, Frozen: o.frozen, Notef: c.Notef})
+	g := gateway.New(c.app, gateway.Options{Request: o.Request, Naming: naming, Frozen: o.frozen, Builtins: builtins, Notef: c.Notef})
 	defer g.Close()
 	if o.http.Address == "" {
 		if ui.IsTerminal(c.In) {

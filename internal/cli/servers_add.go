@@ -11,6 +11,7 @@ import (
 
 type addOptions struct {
 	entryFlags
+	installFlags
 	target  manage.Target
 	replace bool
 }
@@ -18,23 +19,32 @@ type addOptions struct {
 func (c *cli) serversAdd() *cobra.Command {
 	var o addOptions
 	cmd := &cobra.Command{
-		Use:   "add ID (URL | 'COMMAND LINE' | -- COMMAND [ARG...])",
+		Use:   "add ID (URL | 'COMMAND LINE' | -- COMMAND [ARG...] | --preset NAME | --registry NAME)",
 		Short: "Save a server, then test it",
 		Long: `Save a server, then test it. A failed test is reported and the entry stays.
-Literal credentials go to the secret store, and a reference takes their place.`,
+Literal credentials go to the secret store, and a reference takes their place.
+
+With --preset or --registry the id may be left out, and arguments after -- are added
+to the server's own. A registry's server is started only once you agree.`,
 		Example: `  mcpctl servers add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
   mcpctl servers add memory 'npx -y @modelcontextprotocol/server-memory'
-  mcpctl servers add github https://api.githubcopilot.com/mcp/ --header 'Authorization: Bearer ${secret:github}'`,
-		Args: arguments(2, -1),
+  mcpctl servers add github https://api.githubcopilot.com/mcp/ --header 'Authorization: Bearer ${secret:github}'
+  mcpctl servers add --preset playwright -- --headless
+  mcpctl servers add --registry com.example/weather --input city=Oslo --yes`,
+		Args: o.addArguments,
 		RunE: c.run(func(ctx context.Context, args []string) error { return c.addServer(ctx, &o, args) }),
 	}
 	addEntryFlags(cmd, &o.entryFlags)
+	addInstallFlags(cmd, &o.installFlags)
 	addTargetFlags(cmd, &o.target)
 	cmd.Flags().BoolVar(&o.replace, "replace", false, "replace a server of the same id")
 	return cmd
 }
 
 func (c *cli) addServer(ctx context.Context, o *addOptions, args []string) error {
+	if o.installs() {
+		return c.installServer(ctx, o, args)
+	}
 	dash := o.cmd.ArgsLenAtDash()
 	if dash == 0 {
 		return usageError(o.cmd, "the server's id is missing before --")

@@ -30,6 +30,9 @@ func (c *Call) Reload() { c.router.reload() }
 // Plan is the plan in force for the client that made the call.
 func (c *Call) Plan() *resolve.Plan { return c.router.current().plan }
 
+// Naming is how the gateway names tools.
+func (c *Call) Naming() resolve.Naming { return c.router.options.Naming }
+
 // Request is the context of the client that made the call.
 func (c *Call) Request() app.Request {
 	c.router.loading.Lock()

@@ -70,9 +70,16 @@ func (r *router) watch() {
 func (r *router) reload() {
 	r.loading.Lock()
 	defer r.loading.Unlock()
-	if view, err := r.loadAgain(); err != nil {
+	view, err := r.loadAgain()
+	if err != nil {
 		r.options.Notef("warning: keeping the last good plan: %s", link.Explain(err))
-	} else if r.life.Err() == nil {
+		// A broken config must not hold off a new policy.
+		view = new(*r.view)
+		if view.Context.Policy = r.app.Policy(); len(view.Context.Policy) > 0 {
+			err = view.Resolve()
+		}
+	}
+	if err == nil && r.life.Err() == nil {
 		r.adopt(view)
 	}
 }

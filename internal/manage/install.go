@@ -8,7 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpctl/internal/app"
+	"mcpctl/internal/redact"
 	"mcpctl/internal/registry"
+	"mcpctl/internal/shellwords"
 	"mcpctl/internal/state"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
@@ -22,6 +25,9 @@ type InstallOptions struct {
 	Name string
 	// Answers are the user's own, and so may refer to secrets and variables.
 	Answers registry.Answers
+	// OnlyNewID refuses an id that any layer mentions. The new entry would
+	// replace that server, or be given the secrets and approvals meant for it.
+	OnlyNewID bool
 	// Adjust, if set, makes the user's further changes to the entry.
 	Adjust func(*config.Server) error
 }
@@ -31,6 +37,10 @@ type InstallOptions struct {
 func (d *Draft) Install(scope config.Scope, recipe *registry.Recipe, options InstallOptions) (place Place, err error) {
 	name := cmp.Or(options.Name, recipe.ID)
 	place = Place{d.IDFor(scope, name), scope}
+	mentions := func(scope config.Scope) bool { return d.Peek(scope)[place.ID] != nil }
+	if options.OnlyNewID && slices.ContainsFunc(append(d.User().Scopes(), config.Project), mentions) {
+		return place, problem.Invalidf("the id %s is in use already", place.ID).WithHint("a person can change that server, or add this one under another id")
+	}
 	answers := registry.Answers{}
 	for _, input := range recipe.Inputs {
 		if answer, given := options.Answers[input.Key]; given {
@@ -39,9 +49,14 @@ func (d *Draft) Install(scope config.Scope, recipe *registry.Recipe, options Ins
 			}
 		}
 	}
-	entry, err := d.fillBlanks(place, recipe.Build(answers))
+	// What looks like a credential in a publisher's text always goes to the
+	// store: as a variable, it would read the user's.
+	entry, err := d.LiftCredentials(scope, place.ID, recipe.Build(answers), InStore)
 	if err == nil && options.Adjust != nil {
 		err = options.Adjust(entry)
+	}
+	if err == nil {
+		entry, err = d.fillBlanks(place, entry)
 	}
 	if err == nil {
 		place, err = d.Add(scope, name, entry, options.AddOptions)
@@ -65,7 +80,7 @@ func (d *Draft) keepAnswer(place Place, input registry.Input, answer config.Piec
 		return answer, problem.Invalidf("the input %s cannot have that value", input.Key).WithHint("use one of %s", strings.Join(input.Choices, ", "))
 	case input.Format == "number" && numberErr != nil:
 		return answer, problem.Invalidf("the input %s is a number", input.Key).WithHint("give it as --input %s=NUMBER", input.Key)
-	case input.Secret || config.IsCredentialName(input.Key) && input.Format != "filepath" && input.Format != "boolean" && input.Choices == nil:
+	case input.Secret:
 		credential := config.Credential{Field: config.Field{Key: "input", Name: input.Key}, Label: input.Key, Value: value, Placeholder: config.IsPlaceholder(value)}
 		ref, err := d.lift(place.Scope, place.ID, credential, mode, map[string]string{})
 		return config.Piece{Ref: ref}, err
@@ -77,8 +92,7 @@ func (d *Draft) keepAnswer(place Place, input registry.Input, answer config.Piec
 	return answer, nil
 }
 
-// fillBlanks puts fresh secrets in the blanks. What looks like a credential in
-// a publisher's text goes to the store too: as a variable, it would read the user's.
+// fillBlanks puts fresh, unset secrets in the blanks.
 func (d *Draft) fillBlanks(place Place, entry *config.Server) (filled *config.Server, err error) {
 	names := map[string]string{}
 	filled = entry.MapText(func(_ config.Field, text string) string {
@@ -97,10 +111,7 @@ func (d *Draft) fillBlanks(place Place, entry *config.Server) (filled *config.Se
 		}
 		return template.String()
 	})
-	if err != nil {
-		return nil, err
-	}
-	return d.LiftCredentials(place.Scope, place.ID, filled, InStore)
+	return filled, err
 }
 
 // keepReceipt lets a policy believe the entry's source.
@@ -114,47 +125,36 @@ func (d *Draft) keepReceipt(entry *config.Server) {
 	})
 }
 
-// FromRegistry lists the entries of the user's config, or with Target.Project
-// those of the project file, that came from a registry. Names narrow the list.
-func (d *Draft) FromRegistry(names []string) ([]Place, error) {
-	scopes := d.User().Scopes()
-	if scope, named := d.Named(); named {
-		scopes = []config.Scope{scope}
+// Rehearse returns the server that Install would add to the target's layer.
+func Rehearse(a *app.App, target Target, recipe *registry.Recipe, options InstallOptions) (*resolve.Server, error) {
+	var place Place
+	target.DryRun = true
+	outcome, err := Apply(a, target, func(d *Draft) (err error) {
+		place, err = d.Install(d.NewServerScope(), recipe, options)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	var places []Place
-	unmatched := slices.Clone(names)
-	for _, scope := range scopes {
-		entries := d.Peek(scope)
-		for _, id := range slices.Sorted(maps.Keys(entries)) {
-			isNamed := func(name string) bool { return name == id || name == entries[id].Name }
-			if _, _, ok := registry.ParseSource(entries[id].Source); ok && entries[id].Defines() && (len(names) == 0 || slices.ContainsFunc(names, isNamed)) {
-				places, unmatched = append(places, Place{id, scope}), slices.DeleteFunc(unmatched, isNamed)
-			}
-		}
-	}
-	if len(unmatched) > 0 {
-		return nil, problem.Invalidf("no server %q came from a registry", unmatched[0]).
-			WithHint("see `mcpctl servers outdated`; for a project file's servers, add --project")
-	}
-	return places, nil
+	servers := a.Definitions(outcome.View)
+	return servers[slices.IndexFunc(servers, func(s *resolve.Server) bool { return s.ID == place.ID && s.Scope == place.Scope })], nil
 }
 
-// Upgrade replaces an entry with its upgrade, unless it has changed since was.
-func (d *Draft) Upgrade(place Place, was *config.Server, upgrade *registry.Upgrade) error {
-	if now := d.Peek(place.Scope)[place.ID]; now == nil || !now.Equal(was) {
-		return problem.Invalidf("server %s was changed meanwhile", place.ID).WithHint("try again")
+// Describe shows all that a person needs to judge what an entry runs or reaches.
+func Describe(entry *config.Server) string {
+	entry = entry.Masked()
+	lines := []string{"reaches " + entry.URL}
+	if entry.Command != "" {
+		lines[0] = "runs " + shellwords.Join(append([]string{entry.Command}, entry.Args...))
 	}
-	entry, err := d.fillBlanks(place, upgrade.Entry)
-	if err != nil {
-		return err
+	for _, name := range slices.Sorted(maps.Keys(entry.Env)) {
+		lines = append(lines, "with "+name+"="+entry.Env[name])
 	}
-	for _, note := range upgrade.Notes {
-		d.Note("%s: %s", place.ID, note)
+	for _, name := range slices.Sorted(maps.Keys(entry.Headers)) {
+		lines = append(lines, "with "+name+": "+entry.Headers[name])
 	}
-	if d.View.Context.Installed(was) {
-		d.keepReceipt(entry)
+	for i, line := range lines {
+		lines[i] = "  " + redact.Line(line) // a value cannot pass for another line
 	}
-	d.rememberRemoved(place, was)
-	d.Layer(place.Scope)[place.ID] = entry
-	return nil
+	return strings.Join(lines, "\n")
 }

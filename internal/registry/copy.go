@@ -95,6 +95,20 @@ func (c *Copy) Exists() bool { return !c.Updated.IsZero() }
 // Stale reports whether it is time to ask the registry for changes.
 func (c *Copy) Stale() bool { return time.Since(c.Updated).Abs() > freshFor }
 
+// Age says in words how old the copy is.
+func (c *Copy) Age() string {
+	switch age := max(time.Since(c.Updated), 0); {
+	case age < 2*time.Minute:
+		return "under 2 minutes"
+	case age < 2*time.Hour:
+		return fmt.Sprintf("%d minutes", age/time.Minute)
+	case age < 48*time.Hour:
+		return fmt.Sprintf("%d hours", age/time.Hour)
+	default:
+		return fmt.Sprintf("%d days", age/(24*time.Hour))
+	}
+}
+
 // Update fetches what has changed, or everything. On an error the copy stays
 // as it was. progress gets the number of entries so far and, if known, in all.
 func (c *Copy) Update(ctx context.Context, client Client, progress func(fetched, expected int)) error {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	_ "embed" // for the presets
 	"encoding/json"
+	"slices"
+	"strings"
 	"sync"
 
 	"mcpctl/internal/suggest"
@@ -61,11 +63,18 @@ func (p Preset) recipe(via string) (*Recipe, error) {
 	return recipe, nil
 }
 
-// PresetSummaries describes the presets for Search.
-func PresetSummaries() (summaries []Summary) {
+// MatchingPresets returns the presets that words name, or all of them for no words.
+func MatchingPresets(words string) []Summary {
+	wanted, summaries := strings.Fields(strings.ToLower(words)), []Summary{}
 	for _, preset := range Presets() {
-		preset.Status = Active
-		summaries = append(summaries, summarize(&preset.Server))
+		text := strings.Fields(strings.NewReplacer(",", "", ":", "", "-", " ").Replace(strings.ToLower(preset.Name + " " + preset.Description)))
+		unmentioned := func(word string) bool {
+			return !slices.ContainsFunc(text, func(other string) bool { return strings.HasPrefix(other, word) })
+		}
+		if slices.Contains(wanted, preset.Name) || !slices.ContainsFunc(wanted, unmentioned) {
+			preset.Status = Active
+			summaries = append(summaries, summarize(&preset.Server))
+		}
 	}
 	return summaries
 }

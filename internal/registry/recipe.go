@@ -44,6 +44,32 @@ type Input struct {
 // Needed reports whether the server cannot start without an answer.
 func (i Input) Needed() bool { return i.Required && i.Default == "" }
 
+// Input finds an input by its key. An empty key means the one secret that it needs.
+func (r *Recipe) Input(key string) (Input, error) {
+	var keys []string
+	var secrets, needed []Input
+	for _, input := range r.Inputs {
+		if keys = append(keys, input.Key); strings.EqualFold(input.Key, key) {
+			return input, nil
+		}
+		if input.Secret {
+			secrets = append(secrets, input)
+		}
+		if input.Secret && input.Required {
+			needed = append(needed, input)
+		}
+	}
+	if len(needed) > 0 {
+		secrets = needed
+	}
+	if key == "" && len(secrets) == 1 {
+		return secrets[0], nil
+	}
+	// What stands in a key's place may be a secret, so it is not shown.
+	return Input{}, problem.Invalidf("a flag does not name one of the inputs of %s", r.Source).
+		WithHint("write KEY=…; its keys are: %s", cmp.Or(strings.Join(keys, ", "), "none"))
+}
+
 // Answers are the values of inputs, by key: literal text or a reference.
 type Answers map[string]config.Piece
 

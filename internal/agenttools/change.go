@@ -1,0 +1,138 @@
+package agenttools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/gateway"
+	"mcpctl/internal/health"
+	"mcpctl/internal/manage"
+	"mcpctl/internal/registry"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+const approvalPatience = 5 * time.Minute
+
+// targetOf is the caller's workspace if it has one, so that an agent's changes
+// stay out of the others. Without one they go where a person's would.
+func targetOf(call *gateway.Call) manage.Target {
+	request, workspace := call.Request(), call.Plan().Workspace
+	if workspace == "" {
+		return manage.Target{Dir: cmp.Or(request.Workspace, request.Dir)}
+	}
+	return manage.Target{Workspace: workspace, Dir: request.Dir}
+}
+
+type installArguments struct {
+	Preset   string `json:"preset"`
+	Registry string `json:"registry"`
+}
+
+func (t tools) installServer(ctx context.Context, call *gateway.Call, in installArguments) (any, error) {
+	recipe, err := t.recipe(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	target, options := targetOf(call), manage.InstallOptions{OnlyNewID: true}
+	server, err := manage.Rehearse(t.app, target, recipe, options)
+	if err != nil {
+		return nil, err
+	}
+	if server.Obstacle != nil && server.Obstacle.Status == resolve.Blocked {
+		return nil, server.Err()
+	}
+	question := fmt.Sprintf("An agent asks to install %s as server %s (%s), which\n%s\n%s", recipe.Source, server.ID, server.Scope, manage.Describe(server.Entry), recipe.Warning)
+	if err := call.Approve(ctx, "installing "+recipe.Source, question, approvalPatience); err != nil {
+		return nil, err
+	}
+	outcome, err := manage.Apply(t.app, target, func(d *manage.Draft) error {
+		_, err := d.Install(d.NewServerScope(), recipe, options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The test fills the cache, so that the tools are listed once this returns.
+	result := t.app.Tester().Test(ctx, []*resolve.Server{outcome.View.Plan.Lookup(recipe.ID)})[0]
+	call.Reload()
+	out := struct {
+		health.Result
+		Tools []string `json:"tools"`
+		Notes []string `json:"notes,omitempty"`
+	}{Result: result, Tools: []string{}, Notes: outcome.Notes}
+	shown := t.preview(call, recipe.ID)
+	for _, tool := range shown.Tools {
+		if tool.ExposedName != "" {
+			out.Tools = append(out.Tools, tool.ExposedName)
+		}
+	}
+	if shown.State == resolve.Available {
+		out.Notes = append(out.Notes, "this gateway does not select it: "+shown.Reason)
+	}
+	return out, nil
+}
+
+func (t tools) recipe(ctx context.Context, in installArguments) (*registry.Recipe, error) {
+	switch {
+	case (in.Preset == "") == (in.Registry == ""):
+		return nil, problem.Invalidf("give either preset or registry").WithHint("search_servers finds their names")
+	case in.Preset != "":
+		return registry.PresetRecipe(in.Preset, "")
+	}
+	return registry.Lookup(ctx, t.app, in.Registry, "")
+}
+
+func (t tools) disableServer(_ context.Context, call *gateway.Call, in serverArguments) (any, error) {
+	return t.restrict(call, in.Server, func(d *manage.Draft, server *resolve.Server) error {
+		_, err := d.SetEnabled(server, false)
+		return err
+	})
+}
+
+type toolArguments struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+}
+
+func (t tools) disableTool(ctx context.Context, call *gateway.Call, in toolArguments) (any, error) {
+	server, err := own(call, in.Server)
+	if err != nil {
+		return nil, err
+	}
+	lists := t.app.Lists(ctx, []*resolve.Server{server}, app.FetchMissing)
+	if !lists.Known(server.ID) {
+		return nil, problem.Invalidf("the tools of %s are not known", server.ID).WithHint("test_server says why")
+	}
+	return t.restrict(call, server.ID, func(d *manage.Draft, _ *resolve.Server) error {
+		_, err := d.ChangeRules(server.ID, lists, func([]resolve.Tool) []string { return []string{in.Tool} }, func(rules *manage.Rules, selector string) error {
+			rules.Set(selector, config.Off)
+			return nil
+		})
+		return err
+	})
+}
+
+// restrict makes a change to one of the caller's servers, and shows it as it is then.
+func (t tools) restrict(call *gateway.Call, name string, change func(*manage.Draft, *resolve.Server) error) (any, error) {
+	server, err := own(call, name)
+	if err != nil {
+		return nil, err
+	}
+	_, err = manage.Apply(t.app, targetOf(call), func(d *manage.Draft) error {
+		found, err := d.Find(server.ID)
+		if err != nil {
+			return err
+		}
+		return change(d, found)
+	})
+	if err != nil {
+		return nil, err
+	}
+	call.Reload()
+	return t.preview(call, server.ID), nil
+}

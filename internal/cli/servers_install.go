@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/manage"
+	"mcpctl/internal/registry"
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
+)
+
+// installFlags are those of `servers add --preset` and `--registry`.
+type installFlags struct {
+	preset, registry, via      string
+	inputs, useSecrets, useEnv []string
+	yes                        bool
+}
+
+func addInstallFlags(cmd *cobra.Command, f *installFlags) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.preset, "preset", "", "install the preset of this `name`")
+	flags.StringVar(&f.registry, "registry", "", "install `NAME[@VERSION]` from the registry")
+	flags.StringVar(&f.via, "via", "", "take this `way` to run it: npm, pypi, oci, nuget or remote")
+	flags.StringArrayVar(&f.inputs, "input", nil, "answer an input, as `KEY=VALUE`")
+	flags.StringArrayVar(&f.useSecrets, "use-secret", nil, "answer an input with a saved secret, as `[KEY=]NAME`")
+	flags.StringArrayVar(&f.useEnv, "use-env", nil, "answer an input with a variable, as `[KEY=]NAME`")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "agree to run a registry's server")
+	cmd.MarkFlagsMutuallyExclusive("preset", "registry")
+}
+
+func (f *installFlags) installs() bool { return f.preset != "" || f.registry != "" }
+
+// addArguments checks those of `servers add`, in either of its forms.
+func (f *installFlags) addArguments(cmd *cobra.Command, args []string) error {
+	if dash := cmd.ArgsLenAtDash(); f.installs() && dash >= 0 {
+		return arguments(0, 1)(cmd, args[:dash])
+	} else if f.installs() {
+		return arguments(0, 1)(cmd, args)
+	}
+	if f.via != "" || len(f.inputs)+len(f.useSecrets)+len(f.useEnv) > 0 {
+		return usageError(cmd, "--via, --input, --use-secret and --use-env go with --preset or --registry")
+	}
+	return arguments(2, -1)(cmd, args)
+}
+
+func (c *cli) installServer(ctx context.Context, o *addOptions, args []string) (err error) {
+	var recipe *registry.Recipe
+	if o.preset != "" {
+		recipe, err = registry.PresetRecipe(o.preset, o.via)
+	} else {
+		recipe, err = registry.Lookup(ctx, c.app, o.registry, o.via)
+	}
+	if err != nil {
+		return err
+	}
+	options, err := o.installOptions(recipe, args)
+	if err != nil {
+		return err
+	}
+	if recipe.Warning != "" {
+		c.Warnf("%s", recipe.Warning)
+	}
+	// A refusal comes before the questions.
+	entry, err := manage.Rehearse(c.app, o.target, recipe, options)
+	if err == nil && c.Interactive() {
+		if err = c.askInputs(ctx, recipe, options.Answers); err == nil {
+			entry, err = manage.Rehearse(c.app, o.target, recipe, options)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	agreed := true
+	if o.registry != "" {
+		c.Notef("%s\n%s", strings.TrimPrefix(recipe.Source, "registry:"), manage.Describe(entry.Entry))
+		if agreed, err = c.agree(ctx, o.yes, "Install and start it?"); err != nil {
+			return err
+		}
+	}
+	return c.changeServers(ctx, o.target, "added", agreed && !o.noTest, func(d *manage.Draft) ([]manage.Place, error) {
+		place, err := d.Install(d.NewServerScope(), recipe, options)
+		if err == nil && !agreed {
+			d.Layer(place.Scope)[place.ID].Enabled = new(false)
+			d.Note("%s is switched off until you agree to run it, with `mcpctl servers enable %[1]s` or by adding it with --yes", place.ID)
+		}
+		return []manage.Place{place}, err
+	})
+}
+
+// agree is false if there is no one to ask, and fails if the answer is no.
+func (c *cli) agree(ctx context.Context, yes bool, question string) (bool, error) {
+	if yes || !c.Interactive() {
+		return yes, nil
+	}
+	if !c.Confirm(ctx, question) {
+		return false, problem.Invalidf("you did not agree, so nothing was changed").WithHint("run it again to be asked again")
+	}
+	return true, nil
+}
+
+func (o *addOptions) installOptions(recipe *registry.Recipe, args []string) (options manage.InstallOptions, err error) {
+	var extra []string
+	if dash := o.cmd.ArgsLenAtDash(); dash >= 0 {
+		args, extra = args[:dash], args[dash:]
+	}
+	options.Name, options.Replace = strings.Join(args, ""), o.replace
+	if options.Secrets, err = manage.ParseSecretsMode(o.secrets); err != nil {
+		return options, err
+	}
+	if options.Answers, err = o.answers(recipe); err != nil {
+		return options, err
+	}
+	// Folders after -- answer the input that asks for one.
+	if i := slices.IndexFunc(recipe.Inputs, func(i registry.Input) bool { return i.Needed() && i.Format == "filepath" }); i >= 0 && len(extra) > 0 {
+		if _, given := options.Answers[recipe.Inputs[i].Key]; !given && !strings.HasPrefix(extra[0], "-") {
+			options.Answers[recipe.Inputs[i].Key], extra = pieceOf(extra[0]), extra[1:]
+		}
+		for i, arg := range extra {
+			if path, err := filepath.Abs(arg); err == nil && app.IsDir(path) {
+				extra[i] = config.Escape(path)
+			}
+		}
+	}
+	options.Adjust = func(entry *config.Server) error {
+		entry.Args = append(entry.Args, extra...)
+		return o.applyTo(entry)
+	}
+	return options, nil
+}
+
+// pieceOf reads what the user typed: one reference, or else plain text.
+func pieceOf(text string) config.Piece {
+	if template, err := config.ParseTemplate(text); err == nil && len(template) == 1 {
+		return template[0]
+	}
+	return config.Piece{Literal: text}
+}
+
+func (o *addOptions) answers(recipe *registry.Recipe) (registry.Answers, error) {
+	answers := registry.Answers{}
+	o.env = slices.DeleteFunc(o.env, func(pair string) bool {
+		key, value, assigns := strings.Cut(pair, "=")
+		if !slices.ContainsFunc(recipe.Inputs, func(i registry.Input) bool { return i.Key == key }) {
+			return false
+		}
+		if answers[key] = pieceOf(value); !assigns {
+			answers[key] = config.Piece{Ref: config.Reference{Name: key}}
+		}
+		return true
+	})
+	for flag, pairs := range map[string][]string{"--input": o.inputs, "--use-secret": o.useSecrets, "--use-env": o.useEnv} {
+		for _, pair := range pairs {
+			key, value, assigns := strings.Cut(pair, "=")
+			if !assigns {
+				key, value = "", pair
+			}
+			answer := config.Piece{Ref: config.Reference{Name: value, Secret: flag == "--use-secret"}}
+			if flag == "--input" {
+				answer = pieceOf(value)
+			}
+			if flag == "--input" && !assigns || flag == "--use-secret" && !config.ValidSecretName(value) || flag == "--use-env" && !config.ValidVariable(value) {
+				return nil, usageError(o.cmd, "%s takes %s", flag, cmp.Or(map[string]string{"--input": "KEY=VALUE"}[flag], "NAME or KEY=NAME"))
+			}
+			input, err := recipe.Input(key)
+			if err != nil {
+				return nil, err
+			}
+			answers[input.Key] = answer
+		}
+	}
+	return answers, nil
+}
+
+// askInputs asks for what is required, and for keys, which are often optional.
+func (c *cli) askInputs(ctx context.Context, recipe *registry.Recipe, answers registry.Answers) error {
+	for _, input := range recipe.Inputs {
+		if _, given := answers[input.Key]; given || !input.Required && !input.Secret {
+			continue
+		}
+		ask := c.Ask
+		if input.Secret {
+			ask = c.AskHidden
+		}
+		if input.Description != "" {
+			c.Notef("%s", input.Description)
+		}
+		otherwise := cmp.Or(input.Default, "leave it unset")
+		if len(input.Choices) > 0 {
+			c.Notef("One of: %s", strings.Join(input.Choices, ", "))
+		}
+		text, err := ask(ctx, fmt.Sprintf("%s [%s]: ", input.Key, otherwise))
+		if err != nil {
+			return problem.Invalidf("%s was not answered, so nothing was changed", input.Key).WithHint("press Enter to leave it unset")
+		}
+		if text != "" {
+			answers[input.Key] = pieceOf(text)
+		}
+	}
+	return nil
+}
