@@ -96,6 +96,11 @@ func (c *comparison) keyword(place, keyword string, was, is gjson.Result) {
 		c.text(place, was, is)
 	case "type", "enum":
 		old, now := setOf(was), setOf(is)
+		for _, set := range []map[string]gjson.Result{old, now} {
+			if keyword == "type" && set["number"].Exists() {
+				set["integer"] = gjson.Parse(`"integer"`)
+			}
+		}
 		c.replaced(place, when(is.Exists() && !includes(now, old), narrows)|when(was.Exists() && !includes(old, now), widens), was, is)
 	case "minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains":
 		c.replaced(place, bound(was, is, is.Num-was.Num), was, is)
@@ -181,7 +186,7 @@ func setOf(value gjson.Result) map[string]gjson.Result {
 // includes takes an empty part for the absence of a limit.
 func includes(whole, part map[string]gjson.Result) bool {
 	for key, member := range part {
-		if whole[key].Raw != member.Raw && (key != "integer" || !whole["number"].Exists()) {
+		if whole[key].Raw != member.Raw {
 			return false
 		}
 	}
