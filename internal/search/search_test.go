@@ -129,3 +129,16 @@ func TestDescribe(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+// BenchmarkSearch has only everyday words, so that most documents match.
+func BenchmarkSearch(b *testing.B) {
+	documents := make([]Document, 5000)
+	for i := range documents {
+		documents[i] = samples[i%len(samples)]
+		documents[i].Description += " Returns the latest state of it, with a list of its details."
+	}
+	index := NewIndex(documents)
+	for b.Loop() {
+		index.Search("show me what is in the latest file of this folder", 5)
+	}
+}
