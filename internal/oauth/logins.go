@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -145,7 +144,7 @@ const (
 func (l *Logins) stampPath(slot string) string { return filepath.Join(l.Dir, slot) }
 
 func (l *Logins) stamp(slot string) string {
-	stamp, _ := os.ReadFile(l.stampPath(slot))
+	stamp, _ := safefile.ReadOrNil(l.stampPath(slot))
 	return string(stamp)
 }
 

@@ -17,6 +17,8 @@ import (
 // macOS allows 104 bytes, and Linux 108.
 const longestSocketPath = 100
 
+func daemonFolder() string { return "daemon" }
+
 // socketAddress is in a folder that only the user can enter. For a long home
 // that is one in /tmp, whatever TMPDIR says, since every caller has to agree.
 func socketAddress(paths home.Paths, create bool) (string, error) {

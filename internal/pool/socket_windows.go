@@ -12,6 +12,15 @@ import (
 	"mcpctl/internal/home"
 )
 
+// daemonFolder gives a user who runs as administrator a second daemon, since a
+// daemon starts whatever its clients name, with its own rights.
+func daemonFolder() string {
+	if windows.GetCurrentProcessToken().IsElevated() {
+		return "daemon-elevated"
+	}
+	return "daemon"
+}
+
 // socketAddress is a named pipe. All users share one namespace for those, so
 // its name is random, and kept in the user's own folder.
 func socketAddress(paths home.Paths, create bool) (string, error) {
@@ -37,9 +46,13 @@ func listen(address string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
+	access := "D:P(A;;GA;;;" + user.User.Sid.String() + ")"
+	if windows.GetCurrentProcessToken().IsElevated() {
+		access += "S:(ML;;NWNR;;;HI)" // the user's ordinary processes have the same SID
+	}
 	const buffer = 64 << 10
 	return winio.ListenPipe(address, &winio.PipeConfig{
-		SecurityDescriptor: "D:P(A;;GA;;;" + user.User.Sid.String() + ")", InputBufferSize: buffer, OutputBufferSize: buffer,
+		SecurityDescriptor: access, InputBufferSize: buffer, OutputBufferSize: buffer,
 	})
 }
 

@@ -27,7 +27,7 @@ func ownerLock(paths home.Paths) *flock.Flock {
 	return flock.New(filepath.Join(daemonDir(paths), "owner.lock"))
 }
 func pidPath(paths home.Paths) string   { return filepath.Join(daemonDir(paths), "pid") }
-func daemonDir(paths home.Paths) string { return filepath.Join(paths.State, "daemon") }
+func daemonDir(paths home.Paths) string { return filepath.Join(paths.State, daemonFolder()) }
 
 // reach returns a connection to a current daemon, which it starts if need be.
 func reach(ctx context.Context, a *app.App) (*daemonConn, error) {

@@ -8,6 +8,13 @@ import (
 // With this before a %, an empty substring of %cd% follows it, so no %NAME% can form.
 const inertPercent = `%%cd:~,`
 
+// IsBatch reports whether Windows runs a program through cmd.exe. It ignores
+// dots and spaces at the end of a name, so "npx.cmd." is one too.
+func IsBatch(path string) bool {
+	name := strings.ToLower(strings.TrimRight(path, ". "))
+	return strings.HasSuffix(name, ".cmd") || strings.HasSuffix(name, ".bat")
+}
+
 // BatchCommandLine returns the arguments with which cmd.exe runs a batch file,
 // such as npx.cmd. cmd.exe parses them before the program does, so each is
 // quoted, with the characters that stay live inside quotes made inert.

@@ -82,3 +82,11 @@ func FuzzBatchCommandLine(f *testing.F) {
 		}
 	})
 }
+
+func TestIsBatch(t *testing.T) {
+	for path, want := range map[string]bool{`C:\n\npx.cmd`: true, "RUN.BAT": true, "npx.cmd. .": true, "node.exe": false, `C:\a.cmd\node`: false} {
+		if IsBatch(path) != want {
+			t.Errorf("%q: %t", path, !want)
+		}
+	}
+}

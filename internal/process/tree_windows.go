@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"runtime"
+	"sync"
 	"syscall"
 	"unsafe"
 
@@ -14,7 +15,14 @@ import (
 const ignoresCase = true
 
 // tree is a job object, which Windows empties when its last handle closes.
-type tree struct{ job windows.Handle }
+type tree struct{ *jobHandle }
+
+// jobHandle is not used once it is closed: its number may by then be that of
+// another server's job.
+type jobHandle struct {
+	mu  sync.Mutex
+	job windows.Handle
+}
 
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
@@ -28,10 +36,11 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 	if err != nil {
 		return tree{}, err
 	}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits, unpin := pinnedLimits()
+	defer unpin()
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -44,7 +53,16 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 	if err != nil {
 		_ = windows.CloseHandle(job)
 	}
-	return tree{job}, err
+	return tree{&jobHandle{job: job}}, err
+}
+
+// pinnedLimits stay at one address. The calls that take them do so as a number,
+// which would dangle if they were on a stack that grows.
+func pinnedLimits() (limits *windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION, unpin func()) {
+	var pinner runtime.Pinner
+	limits = new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
+	pinner.Pin(limits)
+	return limits, pinner.Unpin
 }
 
 func enterJob(job windows.Handle, pid int) error {
@@ -64,7 +82,7 @@ func enterJob(job windows.Handle, pid int) error {
 
 // WrapBatch makes cmd safe to start if its program is a .cmd or .bat file.
 func WrapBatch(cmd *exec.Cmd) error {
-	if extension := strings.ToLower(filepath.Ext(cmd.Path)); extension != ".cmd" && extension != ".bat" {
+	if !IsBatch(cmd.Path) {
 		return nil
 	}
 	line, err := BatchCommandLine(cmd.Path, cmd.Args[1:])
@@ -84,13 +102,35 @@ func WrapBatch(cmd *exec.Cmd) error {
 
 // Windows has no gentler signal for a process without a console.
 func (t tree) terminate() { t.kill() }
-func (t tree) kill()      { _ = windows.TerminateJobObject(t.job, 1) }
-func (t tree) end()       { _ = windows.CloseHandle(t.job) }
+
+func (t tree) kill() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.job != 0 {
+		_ = windows.TerminateJobObject(t.job, 1)
+	}
+}
+
+func (t tree) end() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_ = windows.CloseHandle(t.job)
+	t.job = 0
+}
 
 // Shutdown has nothing to do: the jobs end with this process.
 func Shutdown() {}
 
-// Detach makes cmd outlive this process and its console.
+// Detach makes cmd outlive this process, its console, and the job in which an
+// agent host may run it. Asking to leave a job that forbids it fails the start.
 func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP}
+	const ownJob = 0
+	limits, unpin := pinnedLimits()
+	defer unpin()
+	err := windows.QueryInformationJobObject(ownJob, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)), nil)
+	if err == nil && limits.BasicLimitInformation.LimitFlags&windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK != 0 {
+		cmd.SysProcAttr.CreationFlags |= windows.CREATE_BREAKAWAY_FROM_JOB
+	}
 }

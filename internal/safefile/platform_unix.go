@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// keepOwner stops a write under sudo from handing the user's file to root.
-func keepOwner(temp *os.File, original fs.FileInfo) {
+// keepAccess stops a write under sudo from handing the user's file to root.
+func keepAccess(temp *os.File, _ string, original fs.FileInfo) {
 	if stat, ok := original.Sys().(*syscall.Stat_t); ok {
 		_ = temp.Chown(int(stat.Uid), int(stat.Gid))
 	}

@@ -77,8 +77,11 @@ func WriteCache(path string, data []byte) error {
 }
 
 // ReadOrNil reads a file that need not exist.
-func ReadOrNil(path string) ([]byte, error) {
-	data, err := textfile.Read(path)
+func ReadOrNil(path string) (data []byte, err error) {
+	err = whenFree(func() (err error) {
+		data, err = textfile.Read(path)
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -100,7 +103,7 @@ func replace(path string, data []byte, mode fs.FileMode, beforeRename func(*os.F
 	}
 	if info, err := os.Stat(target); err == nil {
 		mode = info.Mode().Perm()
-		keepOwner(temp, info)
+		keepAccess(temp, target, info)
 	}
 	err = temp.Chmod(mode)
 	if err == nil {
@@ -110,7 +113,7 @@ func replace(path string, data []byte, mode fs.FileMode, beforeRename func(*os.F
 		err = beforeRename(temp)
 	}
 	if err = errors.Join(err, temp.Close()); err == nil {
-		err = rename(temp.Name(), target)
+		err = whenFree(func() error { return os.Rename(temp.Name(), target) })
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())
@@ -119,11 +122,12 @@ func replace(path string, data []byte, mode fs.FileMode, beforeRename func(*os.F
 	return nil
 }
 
-func rename(from, to string) error {
-	err := os.Rename(from, to)
+// whenFree tries again for about a second while another process is in the way.
+func whenFree(use func() error) error {
+	err := use()
 	for wait := time.Millisecond; isBusy(err) && wait < time.Second; wait *= 2 {
 		time.Sleep(wait)
-		err = os.Rename(from, to)
+		err = use()
 	}
 	return err
 }
