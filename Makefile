@@ -5,7 +5,7 @@ NPM_SETS := $(notdir $(wildcard testdata/npm/*))
 SUITE_PATH := $(CURDIR)/bin:$(subst $() ,:,$(NPM_SETS:%=$(NPM_DIR)/%/node_modules/.bin)):$(PATH)
 ISOLATED := env PATH="$(SUITE_PATH)" NPM_DIR="$(NPM_DIR)" unshare -rn sh -c 'ip link set lo up && exec "$$@"' --
 
-.PHONY: build test lint tools npm e2e conformance bench
+.PHONY: build test lint docs tools npm e2e conformance bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/mcpctl
@@ -15,6 +15,9 @@ test:
 
 lint:
 	golangci-lint run ./...
+
+docs:
+	go run ./internal/docgen -reference docs/commands.md
 
 tools: build
 	go mod download

@@ -6,6 +6,9 @@ import (
 	"mcpctl/internal/buildinfo"
 )
 
+// Commands returns the command tree, to be documented and not run.
+func Commands() *cobra.Command { return new(cli).root() }
+
 func (c *cli) root() *cobra.Command {
 	root := group("mcpctl", "Define MCP servers once, test them, and hand them to any agent host",
 		group("servers", "Define, test and switch servers",
