@@ -56,7 +56,7 @@ func TestParseNamesPlaceCauseAndMend(t *testing.T) {
 }
 
 func TestProjectFileHoldsOnlyServersAndAgents(t *testing.T) {
-	for text, valid := range map[string]bool{"version = 1\n[servers.a]\n[agents.b]": true, "approval = 'host'": false, "[workspaces.w]": false, "[machines.m]": false} {
+	for text, valid := range map[string]bool{"version = 1\n[servers.a]\n[agents.b]": true, "approval = 'host'": false, "[workspaces.w]": false, "[machines.m.servers.a]": false} {
 		if _, err := config.ParseProject(".mcpctl.toml", []byte(text)); (err == nil) != valid {
 			t.Errorf("%q: %v", text, err)
 		}
