@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -93,7 +94,7 @@ const historyVersion = 1
 
 // The id counts too, since a hint names it.
 func (h History) path(launch *resolve.Launch) string {
-	return filepath.Join(h.Dir, launch.Key+"-"+launch.ID+".json")
+	return filepath.Join(h.Dir, fmt.Sprintf("%s-%.100s.json", launch.Key, launch.ID))
 }
 
 // Record stores an outcome. Failing to is no fault of the server's.
