@@ -37,6 +37,7 @@ type App struct {
 
 // New reads the locations from the environment. configFlag may be empty.
 func New(configFlag string) (*App, error) {
+	dropUnexpanded()
 	paths, err := home.Find(configFlag, os.Getenv)
 	if err != nil {
 		return nil, err

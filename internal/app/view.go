@@ -31,6 +31,8 @@ type Request struct {
 	// outsideSecret is set for entries that are not the user's. It stands in for
 	// the secret store, and no project file applies to them.
 	outsideSecret func(name string) (string, error)
+	// traceless keeps the machine's name from being recorded.
+	traceless bool
 }
 
 // View is a request resolved against the files as they were at one moment.
@@ -64,6 +66,12 @@ func (a *App) Load(request Request) (*View, error) {
 	return a.LoadWith(user, text, request)
 }
 
+// Look is Load for a command that promises to write nothing.
+func (a *App) Look(request Request) (*View, error) {
+	request.traceless = true
+	return a.Load(request)
+}
+
 // ReadConfig parses the user's config. A missing one is empty, with nil text.
 func (a *App) ReadConfig() (*config.File, []byte, error) {
 	text, err := safefile.ReadOrNil(a.Paths.Config)
@@ -82,7 +90,7 @@ func (a *App) LoadWith(user *config.File, text []byte, request Request) (*View, 
 	if a.Paths.User != "" {
 		view.Context.Home = safefile.RealPath(a.Paths.User)
 	}
-	thisMachine, err := a.machineFor(user)
+	thisMachine, err := a.machineFor(user, request.traceless)
 	if err != nil {
 		return nil, err
 	}
@@ -176,12 +184,12 @@ func (a *App) Machine() (string, error) {
 }
 
 // machineFor writes nothing while no entry depends on the machine's name.
-func (a *App) machineFor(user *config.File) (string, error) {
+func (a *App) machineFor(user *config.File, traceless bool) (string, error) {
 	matters := len(user.Machines) > 0
 	for _, workspace := range user.Workspaces {
 		matters = matters || workspace.Machine != ""
 	}
-	if matters {
+	if matters && !traceless {
 		return a.Machine()
 	}
 	name, _ := os.Hostname()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpctl/internal/hosts"
 	"mcpctl/internal/preview"
 	"mcpctl/internal/ui"
 	"mcpctl/pkg/problem"
@@ -53,6 +54,11 @@ func (c *cli) showPreview(ctx context.Context, o *previewOptions) error {
 		return ctx.Err()
 	}
 	report := preview.Build(view.Plan, lists, naming, builtins...)
+	if host, _ := hosts.Find(o.host); host != nil && !view.OtherMachine {
+		if err := report.AddHost(c.app, view, host); err != nil {
+			return err
+		}
+	}
 
 	// A run on this plan would stop, so the preview fails as well, after showing why.
 	stop := view.Plan.Check()

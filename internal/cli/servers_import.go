@@ -22,23 +22,33 @@ type importOptions struct {
 	manage.ImportOptions
 	target        manage.Target
 	name, secrets string
+	from          []string
 	test          bool
 }
 
 func (c *cli) serversImport() *cobra.Command {
 	var o importOptions
 	cmd := &cobra.Command{
-		Use: "import [FILE]", Short: "Save the servers of a pasted config, a README or a host's file",
+		Use: "import [FILE | --from HOST [NAME...]]", Short: "Save the servers of a pasted config, a README or a host's file",
 		Long: `Save the servers of any host's config in JSON, TOML or YAML, of a piece of one, of a README,
 or of a line such as "claude mcp add …". It reads standard input unless a file is named.
 Literal credentials go to the secret store. Nothing is started unless you add --test.`,
 		Example: `  mcpctl servers import < config.json
+  mcpctl servers import --from all
   mcpctl servers import ~/.codex/config.toml --dry-run
   echo '{"command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"]}' | mcpctl servers import --name memory`,
-		Args: arguments(0, 1),
-		RunE: c.run(func(ctx context.Context, args []string) error { return c.importText(ctx, &o, strings.Join(args, "")) }),
 	}
+	cmd.RunE = c.run(func(ctx context.Context, args []string) error {
+		if len(o.from) > 0 {
+			return c.importFromHosts(ctx, &o, args)
+		} else if err := arguments(0, 1)(cmd, args); err != nil {
+			return err
+		}
+		return c.importText(ctx, &o, strings.Join(args, ""))
+	})
 	flags := cmd.Flags()
+	flags.StringSliceVar(&o.from, "from", nil, "import what this agent `host`, or all, has for this directory")
+	completeHosts(cmd, "from", "all")
 	flags.StringVar(&o.name, "name", "", "the `name` for the only server in the text")
 	flags.BoolVar(&o.Replace, "replace", false, "replace a different server of the same id")
 	flags.BoolVar(&o.test, "test", false, "test the servers afterwards")

@@ -18,7 +18,7 @@ func (c *cli) toolsToggle() *cobra.Command {
 	var on, off, all bool
 	cmd := &cobra.Command{
 		Use: "toggle ID [TOOL...]", Short: "Switch tools off or on",
-		Long: "Switch tools off or on; without --on or --off, each one flips. Servers and tools may be patterns.\nA tool that was \"ask\" is \"ask\" again when it is switched back on.",
+		Long: "Switch tools off or on; without --on or --off, each one flips. Servers and tools may be patterns.\nA tool that was \"ask\" is \"ask\" again when it is switched back on.\nOn a terminal, naming no tool opens a checklist.",
 		Example: `  mcpctl tools toggle files write_file --off --workspace shop
   mcpctl tools toggle '*' 'delete_*' --off
   mcpctl tools toggle github --all --off`,
@@ -26,6 +26,9 @@ func (c *cli) toolsToggle() *cobra.Command {
 	}
 	cmd.RunE = c.run(func(ctx context.Context, args []string) error {
 		selectors := args[1:]
+		if len(selectors) == 0 && !all && !on && !off && c.Interactive() {
+			return c.pickTools(ctx, target, args[0])
+		}
 		if all == (len(selectors) > 0) {
 			return usageError(cmd, "name the tools, or give --all")
 		} else if all {

@@ -68,6 +68,9 @@ func (c *cli) trustProject(ctx context.Context, o *trustOptions) error {
 		if review.Trusted = wanted; err != nil {
 			return err
 		}
+		for _, note := range c.staleSyncs() {
+			c.Notef("note: %s", note)
+		}
 	}
 	return c.emit(review, func() {
 		if review.Trusted {

@@ -44,6 +44,9 @@ func (c *cli) apply(target manage.Target, change func(*manage.Draft) error) (wri
 	if err != nil {
 		return written{}, err
 	}
+	if len(outcome.Files) > 0 && !target.DryRun {
+		outcome.Notes = append(outcome.Notes, c.staleSyncs()...)
+	}
 	w := written{DryRun: target.DryRun, Files: []string{}, Notes: orEmpty(outcome.Notes), view: outcome.View}
 	for _, file := range outcome.Files {
 		w.Files = append(w.Files, file.Path)

@@ -45,3 +45,12 @@ func (s *Scan) Approval(project bool, file, entry, tool string) (Setting, bool) 
 	}
 	return s.Host.approve(approval{s.Env, project, file, entry, tool, s.Host.ToolName(entry, tool)})
 }
+
+// ApprovalInEntry is Approval for a host that keeps them in the entry itself.
+func (h *Host) ApprovalInEntry(entry, tool string) (Setting, bool) {
+	if h.approve == nil {
+		return Setting{}, false
+	}
+	setting, _ := h.approve(approval{Entry: entry, Tool: tool})
+	return setting, setting.Path[0] == h.Key
+}

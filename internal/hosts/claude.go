@@ -14,7 +14,7 @@ var claude = Host{
 	ID: "claude", Title: "Claude Code", Program: "claude", Key: "mcpServers",
 	Reserved: []string{"workspace", "claude-in-chrome", "computer-use"},
 	UserFile: claudeFile, ProjectFile: func(e Env) string { return filepath.Join(e.root(), ".mcp.json") },
-	approve: claudeApprove, Inject: claudeInject,
+	approve: claudeApprove, Inject: claudeInject, InjectionWins: true,
 
 	toolPrefix: "mcp__%s__",
 	dialect: dialect{

@@ -22,10 +22,11 @@ var codex = Host{
 
 	toolPrefix: "mcp__%s__", rename: func(name string) string { return strings.ReplaceAll(name, "-", "_") },
 	dialect: dialect{
-		types: untyped[:2], headers: "http_headers", cwd: "cwd", allow: "enabled_tools", deny: "disabled_tools",
+		// Without args, it would take those of a wider layer.
+		types: untyped[:2], needsArgs: true, headers: "http_headers", cwd: "cwd", allow: "enabled_tools", deny: "disabled_tools",
 		callTimeout: timeout{"tool_timeout_sec", time.Second}, startTimeout: timeout{"startup_timeout_sec", time.Second},
 		oauth: oauthKeys{id: "oauth.client_id", scopes: "scopes", port: "oauth.callback_port", resource: "oauth_resource"},
-		off:   docedit.Member{Key: "enabled", Value: false}, adapt: codexAdapt,
+		off:   docedit.Member{Key: "enabled", Value: false}, adapt: codexAdapt, namesVariables: true,
 	},
 	sources: codexSources, gate: codexGate,
 }
@@ -113,6 +114,18 @@ func codexApprove(a approval) (Setting, bool) {
 
 // codexInject gives one table, as the key of an override cannot be quoted.
 func codexInject(s *Scan, in Injection) (Start, error) {
-	servers := in.merged(s).Get(s.Host.Key)
-	return Start{Args: []string{"-c", s.Host.Key + "=" + docedit.TOMLValue(servers)}}, nil
+	document := in.merged(s)
+	for _, name := range in.Hidden {
+		// It cannot switch off an entry that it has not loaded, but may come to
+		// trust the project during the run.
+		named := func(entry *Entry) bool { return entry.Name == name }
+		if !slices.ContainsFunc(s.Entries, func(entry *Entry) bool { return named(entry) && entry.State != Untrusted }) {
+			key, value := "command", "false"
+			if slices.ContainsFunc(s.Entries, func(entry *Entry) bool { return named(entry) && entry.field("url").Exists() }) {
+				key, value = "url", "http://127.0.0.1:0/"
+			}
+			document = document.With([]string{s.Host.Key, name, key}, value)
+		}
+	}
+	return Start{Args: []string{"-c", s.Host.Key + "=" + docedit.TOMLValue(document.Get(s.Host.Key))}}, nil
 }

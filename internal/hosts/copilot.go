@@ -15,7 +15,7 @@ var copilot = Host{
 	Inherits: func(name string) bool { return name == "PATH" },
 	// Not .mcp.json, which Claude Code and VS Code read too.
 	UserFile: copilotFile, ProjectFile: func(e Env) string { return filepath.Join(e.root(), ".github", "mcp.json") },
-	Inject: copilotInject,
+	Inject: copilotInject, InjectionWins: true,
 
 	dialect: dialect{
 		types: typed, needsArgs: true, cwd: "cwd", callTimeout: timeout{"timeout", time.Millisecond}, allow: "tools",

@@ -31,6 +31,10 @@ type dialect struct {
 	oauth             oauthKeys
 
 	references
+	// namesVariables is set if adapt passes variables on without references.
+	namesVariables bool
+	// barred are the patterns of the variables that an entry cannot set.
+	barred []string
 	// adapt takes out of a server what the host spells in a way of its own.
 	adapt func(*config.Server) (docedit.Table, error)
 	// isSetting is true of a key among the entries that is not one.
@@ -78,8 +82,12 @@ var (
 
 // Forwards reports whether an entry can pass on a variable of the host's.
 func (h *Host) Forwards() bool {
-	_, err := h.Render(&config.Server{Command: "c", Env: map[string]string{"V": "${V}"}})
-	return err == nil
+	return h.dialect.open != "" || h.dialect.namesVariables
+}
+
+// CanSet reports whether an entry can give a server this variable.
+func (h *Host) CanSet(name string) bool {
+	return !slices.ContainsFunc(h.dialect.barred, func(pattern string) bool { return config.Matches(pattern, name) })
 }
 
 // Render writes a server as the host's own entry, or says what the host cannot
@@ -88,6 +96,11 @@ func (h *Host) Render(server *config.Server) (docedit.Table, error) {
 	w := writer{dialect: &h.dialect, title: h.Title, inheritsAll: h.Inherits == nil}
 	server = server.Clone()
 	w.checkOwnVariables(server)
+	for name := range server.Env {
+		if !h.CanSet(name) {
+			w.lacks("a value for a variable such as NODE_OPTIONS")
+		}
+	}
 	var adapted docedit.Table
 	if w.adapt != nil && w.err == nil {
 		adapted, w.err = w.adapt(server)

@@ -2,7 +2,6 @@ package hosts
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,10 +18,7 @@ import (
 
 var gemini = Host{
 	ID: "gemini", Title: "Gemini CLI", Program: "gemini", Syntax: Syntax{Leniency: docedit.Leniency{Comments: true}}, Key: "mcpServers",
-	// It also drops a variable whose value looks like a credential.
-	Inherits: func(name string) bool {
-		return (resolve.IsBasicVariable(name) || strings.HasPrefix(name, "MCPCTL_")) && !holdsAny(name, geminiWithheld)
-	},
+	Inherits: geminiInherits, ExpandsTwice: true,
 	UserFile:    func(e Env) string { return geminiPath(e, "settings.json") },
 	ProjectFile: geminiProjectFile, approve: geminiApprove, Inject: geminiInject,
 
@@ -31,30 +27,22 @@ var gemini = Host{
 		types: []transportType{{config.Stdio, ""}, {config.HTTP, "http"}, {config.SSE, "sse"}},
 		cwd:   "cwd", callTimeout: timeout{"timeout", time.Millisecond}, allow: "includeTools", deny: "excludeTools",
 		oauth:      oauthKeys{id: "oauth.clientId", secret: "oauth.clientSecret", scopes: "oauth.scopes"},
-		references: references{open: "${", defaults: true, live: []string{"$"}}, adapt: geminiAdapt,
+		references: references{open: "${", defaults: true, live: []string{"$"}},
+		barred: []string{
+			"NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "CLASSPATH", "LD_*", "DYLD_*", "*JAVA_OPTIONS", "JAVA_TOOL_OPTIONS",
+			"ELECTRON_RUN_AS_NODE", "ENV", "BASH_ENV", "RUBYOPT", "RUBYLIB", "PERL5*",
+		},
 	},
 	ignoresSwitch: true, sources: geminiSources, gate: geminiGate, rules: geminiRules, stray: geminiStray,
 }
 
-var (
-	geminiWithheld = []string{"TOKEN", "SECRET", "PASSW", "KEY", "AUTH", "CRED", "PRIVATE", "CERT", "PROXY"}
-	geminiLoaders  = []string{
-		"NODE_OPTIONS", "NODE_PATH", "PYTHON", "CLASSPATH", "LD_", "DYLD_", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "ELECTRON_RUN_AS_NODE",
-		"BASH_ENV", "RUBYOPT", "RUBYLIB", "PERL5",
-	}
-)
+var geminiWithheld = []string{"TOKEN", "SECRET", "PASSW", "KEY", "AUTH", "CRED", "PRIVATE", "CERT", "PROXY"}
 
-func holdsAny(name string, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) })
-}
-
-func geminiAdapt(server *config.Server) (docedit.Table, error) {
-	for name := range server.Env {
-		if name == "ENV" || slices.ContainsFunc(geminiLoaders, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			return nil, fmt.Errorf("an entry of Gemini CLI cannot set %s", name)
-		}
-	}
-	return nil, nil
+// geminiInherits is true only of variables that cannot pass for a credential,
+// by their name or by their value.
+func geminiInherits(name string) bool {
+	withheld := func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }
+	return (resolve.IsBasicVariable(name) || strings.HasPrefix(name, "MCPCTL_")) && !slices.ContainsFunc(geminiWithheld, withheld)
 }
 
 func geminiPath(e Env, name string) string {

@@ -38,11 +38,15 @@ type Host struct {
 	// Inherits reports whether a server gets this variable of the host's
 	// without the entry asking. It is nil if a server gets them all.
 	Inherits func(name string) bool
+	// ExpandsTwice is set if it looks for references in a variable's value too.
+	ExpandsTwice bool
 
 	// UserFile and ProjectFile are where sync writes. ProjectFile may be nil.
 	UserFile, ProjectFile func(Env) string
 	// Inject says how to start the host with one more entry. It may be nil.
 	Inject func(*Scan, Injection) (Start, error)
+	// InjectionWins is set if that entry replaces a saved one of its name.
+	InjectionWins bool
 
 	// toolPrefix goes before a tool's name, with %s for the entry's.
 	toolPrefix string

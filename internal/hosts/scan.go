@@ -199,6 +199,15 @@ func (s *Scan) combine() {
 	}
 }
 
+// Admits says whether the host would load a new entry of this name and scope.
+func (s *Scan) Admits(name string, scope Scope) (State, string) {
+	entry := &Entry{Entry: importer.Entry{Name: name}, Scope: scope, Dir: s.Env.root(), State: Loaded}
+	if s.Host.gate != nil {
+		s.Host.gate(s, entry)
+	}
+	return entry.State, entry.Reason
+}
+
 func deepMerge(lower, upper json.RawMessage) json.RawMessage {
 	if !rawjson.Parse(lower).IsObject() || !rawjson.Parse(upper).IsObject() {
 		return upper

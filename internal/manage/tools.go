@@ -188,11 +188,14 @@ func (r *Rules) switchOn(names []string, covers func(key string) bool) {
 	r.write(explicit)
 }
 
+// IsOff reports whether a tool was off, up to this layer, when the edit began.
+func (r *Rules) IsOff(name string) bool { return r.before.WrittenRule(name).Rule == config.Off }
+
 // Flip switches each tool that a selector covers to what it is not.
 func (r *Rules) Flip(selector string) {
 	wasOff := map[string]bool{}
 	for _, name := range r.matching(selector) {
-		if r.before.WrittenRule(name).Rule == config.Off {
+		if r.IsOff(name) {
 			wasOff[name] = true
 		} else {
 			r.Set(name, config.Off)

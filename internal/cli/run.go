@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/deliver"
+	"mcpctl/internal/docedit"
+	"mcpctl/internal/hostrun"
+	"mcpctl/internal/safefile"
+	"mcpctl/internal/shellwords"
+)
+
+type runOptions struct {
+	contextFlags
+	exclusive, pick, dryRun bool
+}
+
+func (c *cli) runHost() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use: "run HOST [flags] [-- ARG...]", Short: "Start an agent host with this run's servers, and save nothing",
+		Long: `Start claude, codex, opencode, gemini or copilot with this run's servers. None of the host's files
+change. Its own servers stay, unless you add --exclusive or --unattended. The terminal, signals
+and exit code pass through.`,
+		Example: `  mcpctl run claude --with playwright
+  mcpctl run codex --agent triage --unattended -- exec "Label the new issues"
+  mcpctl run gemini --pick`,
+		ValidArgs: hostrun.Runnable(),
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			args = args[:dash]
+		}
+		if len(args) > 1 {
+			return usageError(cmd, "the host's own arguments go after --")
+		}
+		return arguments(1, 1)(cmd, args)
+	}
+	cmd.RunE = c.run(func(ctx context.Context, args []string) error { return c.startHost(ctx, cmd, &o, args[0], args[1:]) })
+	c.addContextFlagsButHost(cmd, &o.contextFlags)
+	addLockedFlags(cmd, &o.contextFlags)
+	cmd.Flags().BoolVar(&o.exclusive, "exclusive", false, "switch off the host's own servers")
+	cmd.Flags().BoolVar(&o.pick, "pick", false, "choose the servers from a checklist")
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the command and its environment, and start nothing")
+	return cmd
+}
+
+// contextArgs are the flags that give serve this context, wherever it starts.
+// They do not select servers.
+func contextArgs(cmd *cobra.Command, f *contextFlags, view *app.View) []string {
+	args := []string{"--workspace", view.Dir}
+	if workspace := view.Context.Workspace; view.Layers.User.Workspaces[f.Workspace] != nil || f.Agent != "" && f.Workspace == "" && workspace != "" {
+		args[1] = workspace
+	}
+	for _, name := range []string{"machine", "agent", "trust", "unattended", "strict"} {
+		switch flag := cmd.Flags().Lookup(name); {
+		case flag.Value.String() == flag.DefValue:
+		case flag.Value.Type() == "bool":
+			args = append(args, "--"+name)
+		default:
+			args = append(args, "--"+name, flag.Value.String())
+		}
+	}
+	if view.LockFile != "" {
+		lock, _ := filepath.Abs(view.LockFile)
+		args = append(args, "--locked", "--lock", lock)
+	}
+	if len(f.Without) > 0 {
+		args = append(args, "--without="+strings.Join(f.Without, ","))
+	}
+	return args
+}
+
+func (c *cli) startHost(ctx context.Context, cmd *cobra.Command, o *runOptions, id string, hostArgs []string) error {
+	host, err := hostrun.Find(id)
+	if err != nil {
+		return err
+	}
+	if o.pick {
+		if err := c.pickServers(ctx, &o.contextFlags); err != nil {
+			return err
+		}
+	}
+	view, err := c.load(&o.contextFlags)
+	if err != nil {
+		return err
+	}
+	if err := view.Check(); err != nil {
+		return err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	command, err := hostrun.Prepare(c.app, view, host, hostrun.Options{
+		Dir: safefile.RealPath(dir), Args: hostArgs, ServeArgs: contextArgs(cmd, &o.contextFlags, view), Exclusive: o.exclusive || o.Unattended,
+	})
+	if err != nil {
+		return err
+	}
+	for _, server := range view.Plan.Selected() {
+		if server.Obstacle != nil {
+			c.Warnf("%v (%s)", server.Err(), server.Obstacle.Hint)
+		}
+	}
+	c.warnAll(command.Warnings)
+	if o.dryRun {
+		return c.printHostCommand(command, len(hostArgs))
+	}
+	c.app.Close()
+	code, err := command.Run(c.app)
+	if c.warnAll(command.Leftovers); err != nil || code == 0 {
+		return err
+	}
+	return exitCode(code)
+}
+
+func (c *cli) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		c.Warnf("%s", warning)
+	}
+}
+
+// printHostCommand masks what may be the user's: the last arguments, and a
+// config that was in the environment already.
+func (c *cli) printHostCommand(command *hostrun.Command, userArgs int) error {
+	own := len(command.Args) - userArgs
+	out := struct {
+		Command string            `json:"command"`
+		Args    []string          `json:"args"`
+		Env     map[string]string `json:"env"`
+		Name    string            `json:"name"`
+		Entry   json.RawMessage   `json:"entry"`
+	}{
+		command.Host.Program, orEmpty(slices.Concat(command.Args[:own], deliver.MaskedWords(command.Args[own:]))), map[string]string{},
+		command.Name, []byte(docedit.JSONValue(command.Entry)),
+	}
+	for _, pair := range command.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		if out.Env[name] = value; c.app.Getenv(name) != "" && strings.HasPrefix(value, "{") {
+			out.Env[name] = docedit.JSONValue(deliver.Masked(docedit.FromJSON(gjson.Parse(value))))
+		}
+	}
+	if overlay := command.Overlay; overlay != nil {
+		out.Env[overlay.Variable] = "<a temporary folder>"
+	}
+	return c.emit(out, func() {
+		if command.Overlay != nil {
+			c.Printf("# its settings there add %s: %s", out.Name, out.Entry)
+		}
+		for _, name := range slices.Sorted(maps.Keys(out.Env)) {
+			c.Printf("%s=%s \\", name, shellwords.Join([]string{out.Env[name]}))
+		}
+		c.Printf("%s", shellwords.Join(append([]string{out.Command}, out.Args...)))
+	})
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/detect"
+	"mcpctl/internal/hosts"
+	"mcpctl/internal/hostsync"
+	"mcpctl/internal/manage"
+	"mcpctl/internal/safefile"
+)
+
+type syncOptions struct {
+	hostsync.Options
+	request                                          app.Request
+	hosts                                            []string
+	all, adopt, check, undo, remove, dryRun, offline bool
+}
+
+func (c *cli) sync() *cobra.Command {
+	var o syncOptions
+	cmd := &cobra.Command{
+		Use: "sync --host HOST", Short: "Add mcpctl to an agent host's config, and keep every other byte",
+		Long: `Add one entry, "mcpctl", to an agent host's config, and keep every other byte. The entry runs the
+gateway, which follows your config: only a new variable or auto rule needs another sync.
+An entry that you have edited or deleted since is reported and left alone.
+
+Hosts: ` + strings.Join(hosts.IDs(), ", ") + ".",
+		Example: `  mcpctl sync --host claude --host codex
+  mcpctl sync --all --adopt --dry-run
+  mcpctl sync --host cursor --project --direct
+  mcpctl sync --all --remove`,
+		Args: arguments(0, 0),
+	}
+	cmd.RunE = c.run(func(ctx context.Context, _ []string) error {
+		if o.all = o.all || slices.Equal(o.hosts, []string{"all"}); !o.all && len(o.hosts) == 0 {
+			return usageError(cmd, "name a host with --host, or give --all")
+		}
+		return c.syncHosts(ctx, &o)
+	})
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.hosts, "host", nil, "the agent `host` to write to")
+	flags.BoolVar(&o.all, "all", false, "every host that is found")
+	flags.BoolVar(&o.Project, "project", false, "write the host's project file instead of your own")
+	flags.BoolVar(&o.Direct, "direct", false, "write an entry for each server")
+	flags.BoolVar(&o.adopt, "adopt", false, "import the host's own servers, and take them out of its file")
+	flags.BoolVar(&o.Force, "force", false, "overwrite entries that were edited, deleted or written by others")
+	flags.BoolVar(&o.check, "check", false, "write nothing, and exit with 4 if a sync is due")
+	flags.BoolVar(&o.undo, "undo", false, "take back the last sync")
+	flags.BoolVar(&o.remove, "remove", false, "take out mcpctl's entries, and put adopted ones back")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print a diff, and write nothing")
+	flags.BoolVar(&o.offline, "offline", false, "start no server to fill the tool cache")
+	flags.StringVar(&o.request.Workspace, "workspace", "", "workspace `name` or directory (default: the current directory)")
+	flags.BoolVar(&o.request.Trust, "trust", false, "trust the project file for this run")
+	flags.BoolVar(&o.request.Strict, "strict", false, "stop if a server cannot be resolved")
+	cmd.MarkFlagsMutuallyExclusive("host", "all")
+	cmd.MarkFlagsMutuallyExclusive("adopt", "check", "undo", "remove")
+	completeHosts(cmd, "host")
+	return cmd
+}
+
+func (o *syncOptions) mode() hostsync.Mode {
+	switch {
+	case o.check:
+		return hostsync.Check
+	case o.undo:
+		return hostsync.Undo
+	case o.remove:
+		return hostsync.Remove
+	}
+	return hostsync.Write
+}
+
+func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
+	o.Mode = o.mode()
+	view, err := c.viewToSync(o)
+	if err != nil {
+		return err
+	}
+	list, err := findHosts(o.hosts)
+	if o.all {
+		list, err = hostsync.Found(c.app, view.Dir, o.Options)
+	}
+	if err != nil {
+		return err
+	}
+	out := syncJSON{DryRun: o.dryRun || o.check, Adopted: []detect.Adoption{}, Warnings: []string{}}
+	if o.adopt {
+		if view, err = c.adoptServers(view, list, o, &out); err != nil {
+			return err
+		}
+	}
+	if o.Mode == hostsync.Write && !o.dryRun && !o.offline {
+		lists := c.app.Lists(ctx, view.Plan.Active(), app.FetchMissing)
+		if out.Warnings = orEmpty(lists.Warnings(view.Plan)); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	do := hostsync.Apply
+	if out.DryRun {
+		do = hostsync.Plans
+	}
+	plans, err := do(c.app, view, list, o.Options)
+	if err != nil {
+		return err
+	}
+	return c.reportSync(o, plans, out)
+}
+
+// viewToSync needs no config to take entries out.
+func (c *cli) viewToSync(o *syncOptions) (*app.View, error) {
+	view, err := c.app.Look(o.request)
+	switch {
+	case (o.undo || o.remove) && err != nil && !errors.Is(err, app.ErrNoWorkspace):
+		dir, err := filepath.Abs(o.request.Workspace)
+		return &app.View{Dir: safefile.RealPath(dir)}, err
+	case o.undo || o.remove || err != nil:
+		return view, err
+	}
+	c.warnAll(view.Plan.Warnings)
+	return view, view.Check()
+}
+
+// adoptServers tries the import and the sync before it saves the import, so
+// that a file which cannot be synced leaves the config as it is too.
+func (c *cli) adoptServers(view *app.View, list []*hosts.Host, o *syncOptions, out *syncJSON) (*app.View, error) {
+	report, err := detect.Scan(c.app, view, list...)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := manage.Apply(c.app, manage.Target{Dir: view.Dir, DryRun: o.dryRun}, func(d *manage.Draft) (err error) {
+		if out.Adopted, o.Adopt, err = report.Adopt(d, o.Options); err != nil {
+			return err
+		}
+		d.View.Layers.Project = view.Layers.Project // with --trust
+		if err := d.View.Resolve(); err != nil {
+			return err
+		}
+		_, err = hostsync.Plans(c.app, d.View, list, o.Options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range outcome.Notes {
+		c.Notef("note: %s", note)
+	}
+	if out.Adopted = orEmpty(out.Adopted); o.dryRun {
+		return outcome.View, nil
+	}
+	return c.app.Load(o.request) // with any workspace that the import has made
+}

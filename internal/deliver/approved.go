@@ -1,0 +1,81 @@
+package deliver
+
+import (
+	"slices"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// Approved is a tool that may run unasked.
+type Approved struct {
+	resolve.Named
+	// Exposed is its name in the gateway.
+	Exposed string
+	// Shared is set if the project file is what approves it.
+	Shared bool
+}
+
+// Approved lists the tools that are "auto" in every context of the basis. A
+// pattern counts for the cached tools only, so that it cannot approve one that
+// nobody has seen. earlier stands in for a list that is not cached.
+func (b *Basis) Approved(naming resolve.Naming, earlier []resolve.Named) (approved []Approved) {
+	for _, server := range b.Plan.Selected() {
+		if !mayRun(server) {
+			continue
+		}
+		tools := b.knownTools(server, earlier)
+		items := make([]resolve.Named, len(tools))
+		for i, tool := range tools {
+			items[i] = resolve.Named{Server: server.ID, Name: tool.Name}
+		}
+		for i, exposed := range naming.Names(items) {
+			if decision := server.Rule(tools[i]); decision.Rule == config.Auto && !b.restricted(server.ID, tools[i].Name) {
+				approved = append(approved, Approved{items[i], exposed, decision.Scope == config.Project})
+			}
+		}
+	}
+	return approved
+}
+
+// knownTools is empty for a server that has no "auto" rule.
+func (b *Basis) knownTools(server *resolve.Server, earlier []resolve.Named) []resolve.Tool {
+	var names []string
+	approves := false
+	for key, rule := range server.Entry.Tools {
+		if approves = approves || rule == config.Auto; rule == config.Auto && !config.IsPattern(key) {
+			names = append(names, key)
+		}
+	}
+	if !approves {
+		return nil
+	}
+	if cached := b.App.Catalog.Load(server.Launch); cached != nil {
+		for _, tool := range cached.Tools {
+			if tool.Problem == "" {
+				names = append(names, tool.Name)
+			}
+		}
+	} else {
+		for _, tool := range earlier {
+			if tool.Server == server.ID {
+				names = append(names, tool.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	var tools []resolve.Tool
+	for _, name := range slices.Compact(names) {
+		tools = append(tools, resolve.Tool{Name: name})
+	}
+	return tools
+}
+
+// restricted reports whether any narrower layer takes the approval back, or
+// puts another server in this one's place.
+func (b *Basis) restricted(id, tool string) bool {
+	return slices.ContainsFunc(entriesOf(id, b.narrower, b.agents), func(entry *config.Server) bool {
+		key, matched := entry.Tools.Match(tool)
+		return entry.Defines() || matched && entry.Tools[key] != config.Auto
+	})
+}

@@ -1,0 +1,143 @@
+package hostsync
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mcpctl/internal/docedit"
+	"mcpctl/internal/hosts"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/safefile"
+	"mcpctl/pkg/problem"
+)
+
+// File is the change to one of a host's files.
+type File struct {
+	Path      string
+	Changes   []Change
+	Conflicts []Conflict
+
+	// before and after are nil for a file that does not exist.
+	before, after []byte
+	next          fileRecord
+}
+
+// Changed reports whether the file's bytes change.
+func (f *File) Changed() bool {
+	return !bytes.Equal(f.before, f.after) || (f.before == nil) != (f.after == nil)
+}
+
+// edit works out the change to a file as it is now.
+func (p *Plan) edit(path string) (*File, error) {
+	text, err := safefile.ReadOrNil(path)
+	if err != nil {
+		return nil, problem.Invalidf("%w", err).WithHint("%s", cmp.Or(problem.HintOf(err), "check the file's permissions"))
+	}
+	last, wanted := cmp.Or(p.last.Files[path], &fileRecord{}), p.goals[path]
+	syntax := p.Host.SyntaxOf(path)
+	members, err := syntax.Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	var keys []string // the parts of the document that matter here
+	for _, item := range slices.Concat(last.Items, last.Displaced, wanted.items, wanted.displaced, wanted.adopted) {
+		if !slices.Contains(keys, item.Path[0]) {
+			keys = append(keys, item.Path[0])
+		}
+	}
+	before := pick(members, keys)
+	if entries := before.Get(p.Host.Key); entries != nil && entries != null && !(&node{value: entries}).open() {
+		return nil, problem.Invalidf("%s: %s is not a table of servers", path, p.Host.Key).WithHint("mend the file, then try again")
+	}
+	m := merger{host: p.Host, file: path, force: p.options.Force, root: &node{value: before}, inPlace: p.inPlace}
+	m.merge(last, wanted)
+	file := &File{Path: path, Changes: m.changes, Conflicts: m.conflicts, before: text, after: text, next: m.next}
+
+	untouched := digest(text) == last.Written
+	if backup, ok := p.exactBytes(path, last); untouched && ok {
+		file.after, file.Conflicts = backup, nil
+	} else if len(m.changes) > 0 {
+		after, _ := m.root.get(2).(docedit.Table)
+		if file.after, err = patch(syntax, path, text, members, keys, before, after); err != nil {
+			return nil, err
+		}
+		if rest := string(bytes.TrimSpace(file.after)); !last.isEmpty() && last.Original == "" && (rest == "" || rest == "{}") {
+			file.after = nil
+		}
+	}
+	file.note(last, untouched)
+	return file, nil
+}
+
+// exactBytes returns the backup that an undo or a removal may go back to, if
+// the file is as we left it.
+func (p *Plan) exactBytes(path string, last *fileRecord) ([]byte, bool) {
+	switch {
+	case p.last.Files[path] == nil:
+	case p.options.Mode == Undo:
+		return p.store.restore(last.Before)
+	case len(p.goals[path].items)+len(p.goals[path].displaced)+len(p.goals[path].adopted) == 0 && !last.Touched && !last.isEmpty():
+		return p.store.restore(last.Original)
+	}
+	return nil, false
+}
+
+// note records the file's versions.
+func (f *File) note(last *fileRecord, untouched bool) {
+	f.next.Before, f.next.Written = digest(f.before), digest(f.after)
+	if last.isEmpty() {
+		f.next.Original = f.next.Before
+	} else {
+		f.next.Original, f.next.Touched, f.next.Folders = last.Original, last.Touched || !untouched, last.Folders
+	}
+	for dir := filepath.Dir(f.Path); f.before == nil && f.after != nil && !exists(dir) && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		f.next.Folders = append(f.next.Folders, dir)
+	}
+}
+
+func pick(members rawjson.Object, keys []string) docedit.Table {
+	table := docedit.Table{}
+	for _, key := range keys {
+		table = table.With([]string{key}, docedit.FromJSON(rawjson.Parse(members.Get(key))))
+	}
+	return table
+}
+
+// patch edits the text, and checks that it then says what it should and no more.
+func patch(syntax hosts.Syntax, path string, text []byte, members rawjson.Object, keys []string, before, after docedit.Table) ([]byte, error) {
+	if hosts.IsUTF16(text) {
+		return nil, problem.Invalidf("%s is saved as UTF-16, so it was left as it is", path).WithHint("save it as UTF-8")
+	}
+	edited, err := syntax.Patch(text, before, after)
+	var result rawjson.Object
+	if err == nil {
+		result, err = syntax.Parse(path, edited)
+	}
+	same := func(a, b rawjson.Member) bool { return a.Key == b.Key && bytes.Equal(a.Value, b.Value) }
+	if err != nil || !slices.EqualFunc(members.Without(keys...), result.Without(keys...), same) ||
+		!docedit.Equal(withoutEmpty(pick(result, keys)), withoutEmpty(after)) {
+		return nil, problem.Invalidf("%s cannot be changed in place, so it was left as it is", path).
+			WithHint("make the change by hand; `mcpctl servers export` prints the entries")
+	}
+	return append([]byte{}, edited...), nil
+}
+
+// withoutEmpty drops the empty tables at the top, which TOML need not spell out.
+func withoutEmpty(table docedit.Table) docedit.Table {
+	return slices.DeleteFunc(slices.Clone(table), func(member docedit.Member) bool { return isEmpty(member.Value) })
+}
+
+// swap puts one version of the file in the place of another. It fails with
+// safefile.ErrChanged if the file is not that other.
+func swap(path string, from, to []byte, mode os.FileMode) error {
+	if to != nil {
+		return safefile.Swap(path, from, to, mode)
+	}
+	if now, err := safefile.ReadOrNil(path); err != nil || !bytes.Equal(now, from) {
+		return cmp.Or(err, safefile.ErrChanged)
+	}
+	return os.Remove(safefile.RealPath(path))
+}

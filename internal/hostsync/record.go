@@ -1,0 +1,192 @@
+package hostsync
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/deliver"
+	"mcpctl/internal/hosts"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/safefile"
+	"mcpctl/pkg/problem"
+)
+
+const (
+	formatVersion = 1
+	recordName    = "record.json"
+	// undoDepth is how many syncs keep their backups.
+	undoDepth = 10
+)
+
+// record is what the syncs of one host and scope have written.
+type record struct {
+	Version int    `json:"version"`
+	Host    string `json:"host"`
+	// Dir is where a project's sync ran; it is empty for the user's.
+	Dir string `json:"dir,omitempty"`
+	// Config is the config that was synced. It is empty after a removal.
+	Config   string        `json:"config,omitempty"`
+	Direct   bool          `json:"direct,omitempty"`
+	Reach    deliver.Reach `json:"reach"`
+	Projects []string      `json:"projects,omitempty"`
+	Wanted   summary       `json:"wanted"`
+
+	Files map[string]*fileRecord `json:"files"`
+	// Previous is the backup of the record before this one, if there was one.
+	Previous string `json:"previous,omitempty"`
+}
+
+// summary is enough of what a sync wanted to tell that another is due.
+type summary struct {
+	Variables []string `json:"variables,omitempty"`
+	Entries   string   `json:"entries"`
+	Approvals string   `json:"approvals"`
+}
+
+type fileRecord struct {
+	// Items are ours, and Displaced the user's entries that we took out.
+	Items     []item `json:"items,omitempty"`
+	Displaced []item `json:"displaced,omitempty"`
+	// Made are the tables and lists, and Folders the folders, that we added.
+	Made    [][]string `json:"made,omitempty"`
+	Folders []string   `json:"folders,omitempty"`
+
+	// These are digests, each empty for a file that did not exist. Original and
+	// Before name backups, from before the first sync and before the last.
+	Original string `json:"original"`
+	Before   string `json:"before"`
+	Written  string `json:"written"`
+	// Touched is set if someone else has changed the file between two syncs.
+	Touched bool `json:"touched,omitempty"`
+}
+
+func (f *fileRecord) isEmpty() bool { return len(f.Items)+len(f.Displaced) == 0 }
+
+// item is an entry, or the approval of one of an entry's tools.
+type item struct {
+	Path    []string        `json:"path"`
+	Value   json.RawMessage `json:"value"`
+	Element bool            `json:"element,omitempty"`
+	// Gateway is set for an entry that runs mcpctl.
+	Gateway bool `json:"gateway,omitempty"`
+	// These are set for an approval.
+	Entry  string `json:"entry,omitempty"`
+	Server string `json:"server,omitempty"`
+	Tool   string `json:"tool,omitempty"`
+}
+
+func (i item) isEntry() bool { return i.Entry == "" }
+func (i item) name() string  { return i.Path[len(i.Path)-1] }
+
+func digest(data []byte) string {
+	if data == nil {
+		return ""
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// store is the private folder of one record and its backups.
+type store string
+
+func storesOf(a *app.App) string { return filepath.Join(a.Paths.State, "sync") }
+
+// storeFor goes by the file's folder, as the host's variables may name several.
+func storeFor(a *app.App, host *hosts.Host, file string, project bool) store {
+	return store(filepath.Join(storesOf(a), host.ID+"."+digest(fmt.Append(nil, project, filepath.Dir(file)))[:12]))
+}
+
+func (s store) path(name string) string { return filepath.Join(string(s), name) }
+
+// read returns the record in a file of the store, or an empty one.
+func (s store) read(name string) (*record, []byte, error) {
+	found := &record{}
+	data, err := safefile.ReadOrNil(s.path(name))
+	switch {
+	case err != nil || data == nil:
+		return found, nil, err
+	case json.Unmarshal(data, found) != nil || found.Version < 1 || !found.isWhole():
+		return nil, nil, problem.Invalidf("the sync record %s is damaged", s.path(name)).
+			WithHint("move it away, which forgets what was synced; the backups beside it hold the earlier files")
+	case found.Version > formatVersion:
+		return nil, nil, problem.Invalidf("the sync record %s is from a newer mcpctl", s.path(name)).WithHint("upgrade mcpctl")
+	}
+	return found, data, nil
+}
+
+func (r *record) isWhole() bool {
+	for _, file := range r.Files {
+		if file == nil || slices.ContainsFunc(slices.Concat(file.Items, file.Displaced), func(i item) bool { return len(i.Path) == 0 || i.Value == nil }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s store) write(r *record) error {
+	r.Version = formatVersion
+	return safefile.Write(s.path(recordName), append(rawjson.Marshal(r), '\n'), safefile.Private)
+}
+
+func (s store) backUp(data []byte) error {
+	if _, err := os.Stat(s.path(digest(data))); data == nil || err == nil {
+		return nil
+	}
+	return safefile.Write(s.path(digest(data)), data, safefile.Private)
+}
+
+// restore returns the bytes of a backup, which are nil for a file that did not exist.
+func (s store) restore(name string) (data []byte, ok bool) {
+	if name == "" {
+		return nil, true
+	}
+	data, _ = safefile.ReadOrNil(s.path(name))
+	return data, digest(data) == name
+}
+
+// prune deletes the backups that no undo can reach.
+func (s store) prune(latest *record) {
+	files, _ := os.ReadDir(string(s))
+	if len(files) <= undoDepth {
+		return
+	}
+	needed := map[string]bool{recordName: true}
+	for r, depth := latest, 0; r != nil && depth < undoDepth; depth++ {
+		for _, file := range r.Files {
+			needed[file.Original], needed[file.Before] = true, true
+		}
+		if needed[r.Previous] = true; r.Previous == "" {
+			break
+		}
+		r, _, _ = s.read(r.Previous)
+	}
+	for _, file := range files {
+		if !needed[file.Name()] {
+			_ = os.Remove(s.path(file.Name()))
+		}
+	}
+}
+
+// records returns those of one host, or with an empty id of all.
+func records(a *app.App, hostID string) (found []*record, err error) {
+	folders, _ := os.ReadDir(storesOf(a))
+	for _, folder := range folders {
+		if id, _, _ := strings.Cut(folder.Name(), "."); hostID != "" && id != hostID || !folder.IsDir() {
+			continue
+		}
+		r, data, err := store(filepath.Join(storesOf(a), folder.Name())).read(recordName)
+		if err != nil {
+			return nil, err
+		} else if data != nil {
+			found = append(found, r)
+		}
+	}
+	return found, nil
+}

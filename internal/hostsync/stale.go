@@ -1,0 +1,129 @@
+package hostsync
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/app"
+	"mcpctl/internal/docedit"
+	"mcpctl/internal/hosts"
+	"mcpctl/internal/rawjson"
+	"mcpctl/internal/shellwords"
+)
+
+// Stale is a sync that is out of date.
+type Stale struct {
+	Host *hosts.Host
+	// Reason says what is behind, and Command what mends it.
+	Reason, Command string
+}
+
+func (s Stale) String() string {
+	return fmt.Sprintf("%s needs another sync, for %s: run `%s`", s.Host.Title, s.Reason, s.Command)
+}
+
+// Behind lists the syncs that the config has moved on from. It starts nothing,
+// and does not look at the entries in the hosts' files.
+func Behind(a *app.App) ([]Stale, error) {
+	return eachSync(a, func(view *app.View, host *hosts.Host, last *record) (string, error) {
+		p := &Plan{
+			Host: host, options: Options{Project: last.Dir != ""}, env: hosts.Here(a, view.Dir), goals: map[string]goal{},
+			last: last, next: &record{Direct: last.Direct, Reach: last.Reach},
+		}
+		basis, err := p.basis(a, view)
+		if err == nil {
+			err = p.want(basis)
+		}
+		was, now := last.Wanted, p.next.Wanted
+		added := slices.DeleteFunc(now.Variables, func(name string) bool { return slices.Contains(was.Variables, name) })
+		var reasons []string
+		if len(added) > 0 && host.Forwards() {
+			reasons = append(reasons, "the variable "+strings.Join(added, ", "))
+		} else if last.Direct && was.Entries != now.Entries {
+			reasons = append(reasons, "changed servers")
+		}
+		if was.Approvals != now.Approvals {
+			reasons = append(reasons, "changed auto rules")
+		}
+		return strings.Join(reasons, " and "), err
+	})
+}
+
+// Drifted lists the syncs for which sync --check would fail.
+func Drifted(a *app.App) ([]Stale, error) {
+	return eachSync(a, func(view *app.View, host *hosts.Host, last *record) (string, error) {
+		p, err := NewPlan(a, view, host, Options{Mode: Check, Project: last.Dir != ""})
+		switch {
+		case err != nil:
+			return "a file that cannot be read (" + err.Error() + ")", nil
+		case p.lastText == nil: // of a folder that the host's variables named then
+		case len(p.Conflicts()) > 0:
+			return fmt.Sprintf("%s, which %s", p.Conflicts()[0].Name, p.Conflicts()[0].Message), nil
+		case p.Changed():
+			return "changes since the last one", nil
+		}
+		return "", nil
+	})
+}
+
+func eachSync(a *app.App, reasonFor func(*app.View, *hosts.Host, *record) (string, error)) (stale []Stale, err error) {
+	all, err := records(a, "")
+	views := map[string]*app.View{}
+	for _, last := range all {
+		host, unknown := hosts.Find(last.Host)
+		if unknown != nil || last.Config != a.Paths.Config || last.Dir != "" && !app.IsDir(last.Dir) {
+			continue
+		}
+		if views[last.Dir] == nil {
+			if views[last.Dir], err = a.Load(app.Request{Dir: last.Dir}); err != nil {
+				return stale, err
+			}
+		}
+		reason, err := reasonFor(views[last.Dir], host, last)
+		if err != nil {
+			return stale, err
+		}
+		if found := (Stale{host, reason, last.command()}); reason != "" && !slices.Contains(stale, found) {
+			stale = append(stale, found)
+		}
+	}
+	return stale, err
+}
+
+func (r *record) command() string {
+	words := []string{"mcpctl", "sync", "--host", r.Host}
+	if r.Direct {
+		words = append(words, "--direct")
+	}
+	if r.Dir != "" {
+		words = append(words, "--project", "--workspace", r.Dir)
+	}
+	if r.Reach.Config != "" {
+		words = append(words, "--config", r.Reach.Config)
+	}
+	return shellwords.Join(words)
+}
+
+// Written tells the entries that a sync wrote from the user's own.
+type Written map[string]item
+
+// WrittenEntries reads the records of all hosts, since some read each other's files.
+func WrittenEntries(a *app.App) (Written, error) {
+	all, err := records(a, "")
+	written := Written{}
+	for _, r := range all {
+		for path, file := range r.Files {
+			for _, item := range file.Items {
+				written[path+"\x00"+item.key()] = item
+			}
+		}
+	}
+	return written, err
+}
+
+// Has reports whether a sync wrote the entry, and whether it has been edited since.
+func (w Written) Has(entry *hosts.Entry) (written, edited bool) {
+	old, written := w[entry.File+"\x00"+item{Path: entry.Path}.key()]
+	return written, written && !docedit.Equal(old.value(), docedit.FromJSON(rawjson.Parse(rawjson.ParseObject(entry.Raw).Without(entry.Host.OwnFields...).JSON())))
+}
