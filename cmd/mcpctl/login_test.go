@@ -248,7 +248,7 @@ func TestBadRepliesLeaveTheLoginAlone(t *testing.T) {
 		{reply(func(q url.Values) { q.Set("code", "unknown-code") }), "invalid_grant: no such grant: ***"},
 		{route("/token", 200, `{}`), "missing access_token"},
 		{route("/token", 200, `{"access_token":"a\r\nb"}`), "cannot be sent as a bearer token"},
-		{guard.Behaviour{Routes: map[string]http.HandlerFunc{"/token": http.RedirectHandler("/revoke", 307).ServeHTTP}}, "HTTP 307"},
+		{guard.Behaviour{Routes: map[string]http.HandlerFunc{"/token": http.RedirectHandler("/revoke", http.StatusTemporaryRedirect).ServeHTTP}}, "HTTP 307"},
 	} {
 		g.Set(func(b *guard.Behaviour) { *b = fault.Behaviour })
 		g.expect(g.Login(testkit.Browse, "crm"), 1, fault.want, "hint: ")
@@ -273,6 +273,7 @@ func TestLoginIsRefusedWhereItCannotApply(t *testing.T) {
 		g.Config("[servers.crm]\n" + entry)
 		g.expect(g.Login(testkit.Browse, "crm"), 2, want)
 	}
+	g.expect(g.Run("", "servers", "add", "local", "--client-id", "a", "--", "stub"), 2, "for a server with a URL")
 	g.Config(fmt.Sprintf("[servers.crm]\nurl = %q", g.StubHTTP("-token", "a-key")))
 	g.expect(g.Login(testkit.Browse, "crm"), 1, "publishes no OAuth metadata", "--header")
 }

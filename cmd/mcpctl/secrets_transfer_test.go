@@ -17,7 +17,7 @@ func TestAnExportIsPlainAgeAndHoldsNoLogin(t *testing.T) {
 	g := newGuarded(t, "")
 	g.logIn()
 	g.Run("first line\nsecond ü", "secrets", "set", "note")
-	identity, _ := age.GenerateX25519Identity()
+	identity, _ := age.GenerateHybridIdentity()
 	export := g.Must("secrets", "export", "--to", identity.Recipient().String()).Stdout
 	reader, err := age.Decrypt(armor.NewReader(strings.NewReader(export)), identity)
 	if err != nil {

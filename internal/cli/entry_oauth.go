@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpctl/pkg/config"
+	"mcpctl/pkg/problem"
 )
 
 // oauthFlags set the common keys of an entry's oauth table.
@@ -34,8 +35,12 @@ func (f *oauthFlags) applyTo(entry *config.Server, given func(flag string) bool)
 			changed.Disabled, entry.OAuth = false, &changed
 		}
 	}
-	if entry.OAuth == &changed && reflect.ValueOf(changed).IsZero() {
+	switch {
+	case entry.OAuth != &changed:
+	case reflect.ValueOf(changed).IsZero():
 		entry.OAuth = nil
+	case entry.Command != "":
+		return problem.Invalidf("the OAuth flags are for a server with a URL").WithHint("give a local program its credential with --env NAME=VALUE")
 	}
 	return oneOf("--grant", string(f.Grant), f.Grant.Values()...)
 }

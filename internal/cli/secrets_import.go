@@ -10,6 +10,7 @@ import (
 	"mcpctl/internal/secrets"
 	"mcpctl/internal/textfile"
 	"mcpctl/internal/ui"
+	"mcpctl/pkg/problem"
 )
 
 type secretsImportOptions struct {
@@ -46,7 +47,7 @@ func (c *cli) importSecrets(ctx context.Context, o *secretsImportOptions, args [
 		sealed, err = textfile.ReadAll(c.In, "standard input")
 	}
 	if err != nil {
-		return err
+		return problem.Invalidf("%w", err).WithHint("name the file that `mcpctl secrets export` wrote, or pipe it in")
 	}
 	values, err := c.app.Secrets.Unpack(sealed, secrets.Keys{
 		IdentityFiles: o.identities,

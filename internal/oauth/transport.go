@@ -84,6 +84,11 @@ func (t *transport) usable(ctx context.Context) (*login, error) {
 	if current == nil || !current.due() || !current.renewable() || !current.expired() && t.earlyRenewalFailed.active() {
 		return current, err
 	}
+	if !current.expired() { // a slow renewal need not hold up a token that still works
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, min(2*time.Second, time.Until(current.Expires)/2))
+		defer cancel()
+	}
 	fresh, err := t.renew(ctx, current, challenge{})
 	if err != nil && !current.expired() {
 		t.earlyRenewalFailed.start()
