@@ -1,7 +1,9 @@
 package search
 
 import (
-	"bytes"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"mcpctl/internal/rawjson"
 	"mcpctl/pkg/resolve"
@@ -16,9 +18,9 @@ func describe(tool *resolve.PlannedTool) Document {
 	const inTool, inProperties, inProperty = 1, 3, 4
 	document := Document{Name: tool.Name, Group: tool.Server.ID}
 	names, details := make([]byte, 0, 256), make([]byte, 0, 1024)
-	var keys [inProperty + 1][]byte // the last key at each depth of objects
+	var keys [inProperty + 1]string // the last key at each depth of objects
 	depth := 0
-	for raw, at := tool.Raw, 0; at < len(raw); at++ {
+	for raw, at := rawjson.Parse(tool.Raw).Raw, 0; at < len(raw); at++ {
 		switch raw[at] {
 		case '{':
 			depth++
@@ -29,15 +31,15 @@ func describe(tool *resolve.PlannedTool) Document {
 			if at += len(quoted) - 1; depth < inTool || depth > inProperty {
 				continue
 			}
-			ofParameter := string(keys[inTool]) == `"inputSchema"` && string(keys[inTool+1]) == `"properties"`
+			ofParameter := keys[inTool] == `"inputSchema"` && keys[inTool+1] == `"properties"`
 			switch key := keys[depth]; {
-			case bytes.HasPrefix(bytes.TrimSpace(raw[at+1:]), []byte(":")):
+			case strings.HasPrefix(strings.TrimSpace(raw[at+1:]), ":"):
 				if keys[depth] = quoted; ofParameter && depth == inProperties {
 					names = append(append(names, unquote(quoted)...), ' ')
 				}
-			case depth == inTool && string(key) == `"description"`:
+			case depth == inTool && key == `"description"`:
 				document.Description = unquote(quoted)
-			case ofParameter && depth == inProperty && (string(key) == `"description"` || string(key) == `"enum"`):
+			case ofParameter && depth == inProperty && (key == `"description"` || key == `"enum"`):
 				text := unquote(quoted)
 				details = append(append(details, text[:min(len(text), longestDetail)]...), ' ')
 			}
@@ -48,9 +50,9 @@ func describe(tool *resolve.PlannedTool) Document {
 }
 
 // endOfString finds the end of the string that starts here, in valid JSON.
-func endOfString(raw []byte, start int) int {
+func endOfString(raw string, start int) int {
 	for end := start + 1; ; {
-		end += bytes.IndexByte(raw[end:], '"') + 1
+		end += strings.IndexByte(raw[end:], '"') + 1
 		escaped := false
 		for i := end - 2; raw[i] == '\\'; i-- {
 			escaped = !escaped
@@ -61,4 +63,14 @@ func endOfString(raw []byte, start int) int {
 	}
 }
 
-func unquote(quoted []byte) string { return rawjson.Parse(quoted).Str }
+// unquote leaves to gjson, which goes byte by byte, only the text that needs it.
+func unquote(quoted string) string {
+	text := quoted[1 : len(quoted)-1]
+	switch strings.Count(text, `\`) {
+	case 0:
+		return text
+	case strings.Count(text, `\n`):
+		return strings.ReplaceAll(text, `\n`, "\n")
+	}
+	return gjson.Parse(quoted).Str
+}

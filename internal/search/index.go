@@ -2,6 +2,7 @@ package search
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -63,8 +64,19 @@ const (
 )
 
 // NewIndex reads the documents.
-func NewIndex(documents []Document) *Index { return build(documents, nil) }
+func NewIndex(documents []Document) *Index { return build(listed(documents), nil) }
 
+// corpus gives out documents on request, from any goroutine.
+type corpus struct {
+	size     int
+	document func(int) Document
+}
+
+func listed(documents []Document) corpus {
+	return corpus{len(documents), func(i int) Document { return documents[i] }}
+}
+
+// builder indexes one run of a corpus.
 type builder struct {
 	*Index
 	only     *vocabulary       // nil for every word
@@ -72,19 +84,26 @@ type builder struct {
 	document int32
 }
 
-func build(documents []Document, only *vocabulary) *Index {
-	x := &Index{names: make([]name, len(documents)), ids: map[string]termID{}, pairs: map[[2]termID]termID{}}
-	x.tallies.New = func() any { return new(make([]tally, len(x.names))) }
-	b := builder{Index: x, only: only, seen: map[string]termID{}}
-	for i, document := range documents {
-		b.document, x.names[i].text = int32(i), document.Name
-		summary, rest := Summarize(document.Description)
-		b.read(document.Name, &nameField)
-		b.read(document.Group, &groupField)
-		b.read(summary, &summaryField)
-		b.read(rest, &restField)
-		b.read(document.Parameters, &parametersField)
-		b.read(document.Details, &detailsField)
+// Fewer documents than this are not worth another goroutine.
+const shortestRun = 1000
+
+func build(all corpus, only *vocabulary) *Index {
+	names := make([]name, all.size)
+	parts := make([]*Index, max(min(runtime.GOMAXPROCS(0), all.size/shortestRun), 1))
+	var building sync.WaitGroup
+	for n := range parts {
+		parts[n] = &Index{names: names, ids: map[string]termID{}, pairs: map[[2]termID]termID{}}
+		building.Go(func() {
+			b := builder{Index: parts[n], only: only, seen: map[string]termID{}}
+			for i := n * all.size / len(parts); i < (n+1)*all.size/len(parts); i++ {
+				b.add(i, all.document(i))
+			}
+		})
+	}
+	building.Wait()
+	x := parts[0]
+	for _, part := range parts[1:] {
+		x.merge(part)
 	}
 	for _, postings := range x.postings {
 		for i, p := range postings {
@@ -92,7 +111,32 @@ func build(documents []Document, only *vocabulary) *Index {
 		}
 	}
 	x.stems = slices.Sorted(maps.Keys(x.ids))
+	x.tallies.New = func() any { return new(make([]tally, len(names))) }
 	return x
+}
+
+func (x *Index) merge(part *Index) {
+	ids := make([]termID, len(part.postings))
+	for root, id := range part.ids {
+		ids[id] = intern(x, x.ids, root)
+	}
+	for pair, id := range part.pairs {
+		ids[id] = intern(x, x.pairs, [2]termID{ids[pair[0]], ids[pair[1]]})
+	}
+	for id, postings := range part.postings {
+		x.postings[ids[id]] = append(x.postings[ids[id]], postings...)
+	}
+}
+
+func (b *builder) add(position int, document Document) {
+	b.document, b.names[position].text = int32(position), document.Name
+	summary, rest := Summarize(document.Description)
+	b.read(document.Name, &nameField)
+	b.read(document.Group, &groupField)
+	b.read(summary, &summaryField)
+	b.read(rest, &restField)
+	b.read(document.Parameters, &parametersField)
+	b.read(document.Details, &detailsField)
 }
 
 // Summarize splits a description after its first sentence or line.

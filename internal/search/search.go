@@ -32,8 +32,12 @@ type Hit struct {
 // Rank is NewIndex and Search for a single request. It gives the same hits,
 // but indexes only the words that the request can match.
 func Rank(documents []Document, request string, limit int) []Hit {
+	return rank(listed(documents), request, limit)
+}
+
+func rank(all corpus, request string, limit int) []Hit {
 	q := parseQuery(request)
-	return build(documents, q.vocabulary()).search(q, limit)
+	return build(all, q.vocabulary()).search(q, limit)
 }
 
 // Search returns the best hits first, at most limit of them if that is

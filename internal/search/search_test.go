@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -140,5 +141,19 @@ func BenchmarkSearch(b *testing.B) {
 	index := NewIndex(documents)
 	for b.Loop() {
 		index.Search("show me what is in the latest file of this folder", 5)
+	}
+}
+
+func TestLargeCorpusIsIndexedInParts(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	documents := make([]Document, 3*shortestRun+1)
+	for i := range documents {
+		documents[i] = samples[i*len(samples)/len(documents)]
+	}
+	const request = "open a pull request on the weather file"
+	inParts := Rank(documents, request, 0)
+	runtime.GOMAXPROCS(1)
+	if whole := Rank(documents, request, 0); len(whole) < shortestRun || !slices.Equal(inParts, whole) {
+		t.Errorf("%d hits in parts differ from %d in one", len(inParts), len(whole))
 	}
 }

@@ -17,7 +17,7 @@ type Tools struct {
 // NewTools indexes those of the tools that are callable.
 func NewTools(tools []*resolve.PlannedTool) *Tools {
 	tools, documents := callable(tools)
-	return &Tools{tools, NewIndex(documents)}
+	return &Tools{tools, build(documents, nil)}
 }
 
 // Search returns the best tools first, at most limit of them if that is
@@ -29,7 +29,7 @@ func (t *Tools) Search(request string, limit int) []*resolve.PlannedTool {
 // RankTools is NewTools and Search for a single request.
 func RankTools(tools []*resolve.PlannedTool, request string, limit int) []*resolve.PlannedTool {
 	tools, documents := callable(tools)
-	return pick(tools, Rank(documents, request, limit))
+	return pick(tools, rank(documents, request, limit))
 }
 
 func pick(tools []*resolve.PlannedTool, hits []Hit) []*resolve.PlannedTool {
@@ -40,13 +40,9 @@ func pick(tools []*resolve.PlannedTool, hits []Hit) []*resolve.PlannedTool {
 	return found
 }
 
-func callable(tools []*resolve.PlannedTool) ([]*resolve.PlannedTool, []Document) {
+func callable(tools []*resolve.PlannedTool) ([]*resolve.PlannedTool, corpus) {
 	tools = slices.DeleteFunc(slices.Clone(tools), func(tool *resolve.PlannedTool) bool { return !tool.Callable() })
-	documents := make([]Document, len(tools))
-	for i, tool := range tools {
-		documents[i] = describe(tool)
-	}
-	return tools, documents
+	return tools, corpus{len(tools), func(i int) Document { return describe(tools[i]) }}
 }
 
 // What a result shows of a tool is bounded, so that five of them stay cheap.

@@ -51,7 +51,7 @@ func recognize(token string) (kinds []string, text string) {
 	case len(value) >= 7 && strings.Trim(value, "0123456789abcdef") == "" && len(shape) > 2:
 		return []string{"<hash>"}, ""
 	case byExtension != nil:
-		return append(byExtension, "<file>"), path.Base(value)
+		return append(byExtension, "<file>"), strings.TrimSuffix(path.Base(value), path.Ext(value))
 	case extension == ".com" || extension == ".org" || extension == ".net" || extension == ".io" || extension == ".dev":
 		return []string{"<domain>"}, strings.TrimSuffix(value, extension)
 	case len(value) > 1 && (strings.ContainsAny(value[:1], "/~") || strings.HasPrefix(value, "./") || strings.HasSuffix(value, "/") || strings.Contains(value, `\`)):
