@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"runtime"
 
+	"mcpctl/internal/process"
 	"mcpctl/internal/shellwords"
 )
 
@@ -24,6 +25,9 @@ func OpenBrowser(address string) error {
 		command = []string{"xdg-open"}
 	}
 	browser := exec.Command(command[0], append(command[1:], address)...)
+	if err := process.WrapBatch(browser); err != nil {
+		return err
+	}
 	if err := browser.Start(); err != nil {
 		return err
 	}
