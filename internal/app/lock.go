@@ -1,9 +1,7 @@
 package app
 
 import (
-	"maps"
 	"path/filepath"
-	"slices"
 
 	"mcpctl/internal/lockfile"
 	"mcpctl/pkg/config"
@@ -45,21 +43,4 @@ func (a *App) LoadShared(request Request) (*View, error) {
 	}
 	view.Layers.User, view.Context.Workspace = &config.File{}, ""
 	return view, view.Resolve()
-}
-
-// AgentsHere names the context's agent or, without one, all that run in its workspace.
-func (v *View) AgentsHere() []string {
-	if v.Context.Agent != "" {
-		return []string{v.Context.Agent}
-	}
-	var names []string
-	for name, agent := range v.Layers.User.Agents {
-		if agent.Workspace == "" || agent.Workspace == v.Context.Workspace {
-			names = append(names, name)
-		}
-	}
-	if v.Layers.Project != nil {
-		names = slices.AppendSeq(names, maps.Keys(v.Layers.Project.File.Agents))
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -99,7 +99,9 @@ func (r *Report) Enforce(view *app.View, demands Demands, naming resolve.Naming)
 	for _, wanted := range demands.Require {
 		r.require(view.Plan, wanted)
 	}
-	r.requireForAgents(view)
+	for _, err := range view.UnservedAgents() {
+		r.Violate(CauseRequired, problem.New(problem.Failed, "%w", err))
+	}
 	if demands.MaxTokens == 0 {
 		return
 	}
@@ -142,20 +144,4 @@ func (r *Report) require(plan *resolve.Plan, wanted string) {
 		return
 	}
 	o.violate(CauseRequired, suggest.Hint(tool, names, "see `mcpctl tools list "+server.ID+"`"), "%s is required, but the server has no such tool", wanted)
-}
-
-func (r *Report) requireForAgents(view *app.View) {
-	for _, name := range view.AgentsHere() {
-		context := view.Context
-		context.Agent, context.Strict = name, false
-		plan, err := resolve.Resolve(view.Layers, context)
-		if err == nil {
-			plan.Strict = false
-			err = plan.Check()
-		}
-		// What only lacks a value is among the results already.
-		if err != nil && problem.KindOf(err) != problem.Unmet {
-			r.Violate(CauseRequired, problem.New(problem.Failed, "%w", err))
-		}
-	}
 }

@@ -53,6 +53,7 @@ func (c *cli) root() *cobra.Command {
 		c.daemon(),
 		c.lock(),
 		c.check(),
+		c.doctor(),
 		group("secrets", "Keep credentials out of config files",
 			c.secretsSet(),
 			c.secretsList(),
