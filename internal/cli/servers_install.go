@@ -32,7 +32,7 @@ func addInstallFlags(cmd *cobra.Command, f *installFlags) {
 	flags.StringArrayVar(&f.inputs, "input", nil, "answer an input, as `KEY=VALUE`")
 	flags.StringArrayVar(&f.useSecrets, "use-secret", nil, "answer an input with a saved secret, as `[KEY=]NAME`")
 	flags.StringArrayVar(&f.useEnv, "use-env", nil, "answer an input with a variable, as `[KEY=]NAME`")
-	flags.BoolVarP(&f.yes, "yes", "y", false, "agree to run a registry's server")
+	flags.BoolVar(&f.yes, "yes", false, "agree to run a registry's server") // a -y would be swallowed from `add ID npx -y PACKAGE`
 	cmd.MarkFlagsMutuallyExclusive("preset", "registry")
 }
 
