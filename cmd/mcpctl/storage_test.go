@@ -200,3 +200,15 @@ func TestVersionOneFilesStillOpen(t *testing.T) {
 	h.Must("servers", "restore", "old")
 	wantText(t, h.Must("servers", "show", "old", "--json").Get("args").Raw, `["-tools","2"]`)
 }
+
+func TestAllThatOneCommandRemovesCanBeRestored(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	var text strings.Builder
+	for i := range 250 {
+		fmt.Fprintf(&text, "[workspaces.w.servers.s%d]\ncommand = 'stub'\n", i)
+	}
+	h.Config(text.String())
+	h.Must("workspaces", "remove", "w")
+	wantText(t, h.Must("servers", "list", "--removed", "--json").Get("servers.#").Raw, "250")
+}

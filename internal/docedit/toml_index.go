@@ -53,6 +53,17 @@ func (n *tomlNode) pathFrom(ancestor *tomlNode) []string {
 	return path
 }
 
+// find follows as much of path as the document has.
+func (n *tomlNode) find(path []string) (_ *tomlNode, whole bool) {
+	for _, key := range path {
+		if n.children[key] == nil {
+			return n, false
+		}
+		n = n.children[key]
+	}
+	return n, true
+}
+
 func (n *tomlNode) child(key *unstable.Node) *tomlNode {
 	child := n.children[string(key.Data)]
 	if child == nil {
@@ -148,13 +159,8 @@ func spanOf(r unstable.Range) span { return span{int(r.Offset), int(r.Offset + r
 // LocateTOML returns the line and column of the key at path, or of as much of
 // the path as the document has.
 func LocateTOML(src []byte, path []string) (line, column int) {
-	node, _ := indexTOML(src)
-	for _, key := range path {
-		if node.children[key] == nil {
-			break
-		}
-		node = node.children[key]
-	}
+	root, _ := indexTOML(src)
+	node, _ := root.find(path)
 	before := src[:node.firstAt]
 	return bytes.Count(before, []byte("\n")) + 1, len(bytes.Runes(before[source(src).lineStart(node.firstAt):])) + 1
 }

@@ -5,34 +5,39 @@ import (
 	"slices"
 )
 
-// MoveTOML gives a table another path by changing its [headers] where they
-// stand, so that it keeps its comments and layout. It returns src if the table
-// is not written with headers, or cannot have them at the new path.
-func MoveTOML(src []byte, from, to []string) []byte {
-	text := bytes.TrimPrefix(src, byteOrderMark)
-	node, err := indexTOML(text)
-	for _, key := range from {
-		if node = node.children[key]; err != nil || node == nil {
-			return src
-		}
+// Move is a table's path before and after.
+type Move struct{ From, To []string }
+
+// MoveTOML gives tables other paths by changing their [headers] where they
+// stand, so that they keep their comments and layout. It passes over a table
+// that is not written with headers, and returns src if a new path can have none.
+func MoveTOML(src []byte, moves ...Move) []byte {
+	if len(moves) == 0 {
+		return src
 	}
-	if node.pair != nil || node.isDotted() {
+	text := bytes.TrimPrefix(src, byteOrderMark)
+	root, err := indexTOML(text)
+	if err != nil {
 		return src
 	}
 	var changes splices
-	var rename func(*tomlNode)
-	rename = func(node *tomlNode) {
-		for _, header := range node.headers {
-			changes.replace(span{header.keys[0].start, header.keys[len(from)-1].end}, TOMLKey(to...))
-		}
-		for _, child := range node.children {
-			rename(child)
+	for _, move := range moves {
+		if node, whole := root.find(move.From); whole && node.pair == nil && !node.isDotted() {
+			move.rename(node, &changes)
 		}
 	}
-	rename(node)
 	moved := changes.apply(text)
 	if _, err := DecodeTOML(moved); err != nil {
 		return src
 	}
 	return slices.Concat(src[:len(src)-len(text)], moved)
+}
+
+func (m Move) rename(node *tomlNode, changes *splices) {
+	for _, header := range node.headers {
+		changes.replace(span{header.keys[0].start, header.keys[len(m.From)-1].end}, TOMLKey(m.To...))
+	}
+	for _, child := range node.children {
+		m.rename(child, changes)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"mcpctl/internal/app"
+	"mcpctl/internal/docedit"
 	"mcpctl/internal/safefile"
 	"mcpctl/internal/secrets"
 	"mcpctl/internal/state"
@@ -93,7 +94,7 @@ func (d *Draft) render() ([]FileChange, error) {
 		}
 		return err
 	}
-	if err := add(d.App.Paths.Config, d.View.UserText, d.withMoves(), d.User()); err != nil {
+	if err := add(d.App.Paths.Config, d.View.UserText, docedit.MoveTOML(d.View.UserText, d.moves...), d.User()); err != nil {
 		return nil, err
 	}
 	if project := d.View.Layers.Project; project != nil && d.writesProject {

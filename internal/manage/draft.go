@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpctl/internal/app"
+	"mcpctl/internal/docedit"
 	"mcpctl/internal/state"
 	"mcpctl/internal/suggest"
 	"mcpctl/pkg/config"
@@ -26,8 +27,8 @@ type Draft struct {
 
 	writesProject bool
 	notes         []string
-	// moves are within the config, each from one place to another.
-	moves [][2]Place
+	// moves are those within the config.
+	moves []docedit.Move
 	secretNames
 	// beneath is the state's, once it has been read.
 	beneath map[string]config.Rule

@@ -6,7 +6,6 @@ import (
 	"mcpctl/internal/docedit"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
-	"mcpctl/pkg/resolve"
 )
 
 // Move takes a definition to the named layer. from may be empty, or a layer as
@@ -16,24 +15,25 @@ func (d *Draft) Move(name, from string) (Place, error) {
 	if !named {
 		return Place{}, problem.Invalidf("where to?").WithHint("add --global, --machine NAME, --workspace NAME or --project")
 	}
-	var sources []*resolve.Server
+	server, err := d.View.Plan.Find(name)
+	if err != nil {
+		return Place{}, err
+	}
+	source := Place{ID: server.ID}
 	var places []string
-	for _, server := range d.App.Definitions(d.View) {
-		if (server.ID == name || server.Name() == name) && (from == "" && server.Scope != to || from == server.Scope.String()) {
-			sources, places = append(sources, server), append(places, server.Scope.String())
+	for _, scope := range append(d.User().Scopes(), config.Project) {
+		if entry := d.Peek(scope)[server.ID]; entry != nil && entry.Defines() && (from == "" && scope != to || from == scope.String()) {
+			source.Scope, places = scope, append(places, scope.String())
 		}
 	}
-	switch server, err := d.View.Plan.Find(name); {
-	case err != nil:
-		return Place{}, err
-	case len(sources) == 0 && from == "":
+	switch {
+	case len(places) == 0 && from == "":
 		return Place{server.ID, to}, nil
-	case len(sources) == 0:
+	case len(places) == 0:
 		return Place{}, problem.Invalidf("server %s is not defined in %s", server.ID, from).WithHint("see its layer in `mcpctl servers list`")
-	case len(sources) > 1:
+	case len(places) > 1:
 		return Place{}, problem.Invalidf("server %s is defined in %s", server.ID, strings.Join(places, " and ")).WithHint("choose one with --from")
 	}
-	source := sources[0]
 	if source.Scope == config.Project && from == "" {
 		return Place{}, problem.Invalidf("server %s is defined in the project file", source.ID).WithHint("take it out of that file with --from project")
 	}
@@ -43,7 +43,7 @@ func (d *Draft) Move(name, from string) (Place, error) {
 	entry := d.Peek(source.Scope)[source.ID]
 	delete(d.Layer(source.Scope), source.ID)
 	if source.Scope != config.Project && to != config.Project && d.Peek(to)[source.ID] == nil {
-		d.moves = append(d.moves, [2]Place{{source.ID, source.Scope}, {source.ID, to}})
+		d.moves = append(d.moves, docedit.Move{From: append(source.Scope.KeyPath(), source.ID), To: append(to.KeyPath(), source.ID)})
 	}
 	return Place{source.ID, to}, d.put(Place{source.ID, to}, entry)
 }
@@ -63,13 +63,4 @@ func (d *Draft) put(place Place, entry *config.Server) (err error) {
 	}
 	d.Layer(place.Scope)[place.ID] = entry
 	return nil
-}
-
-// withMoves returns the config's text with the moved entries under their new headers.
-func (d *Draft) withMoves() []byte {
-	text := d.View.UserText
-	for _, move := range d.moves {
-		text = docedit.MoveTOML(text, append(move[0].Scope.KeyPath(), move[0].ID), append(move[1].Scope.KeyPath(), move[1].ID))
-	}
-	return text
 }

@@ -144,7 +144,7 @@ func TestAMovedServerKeepsItsMeaning(t *testing.T) {
 		}
 		wanted.EnsureLayer(shop)["moved"] = wanted.Servers["db"]
 		delete(wanted.Servers, "db")
-		moved := string(docedit.MoveTOML([]byte(text), []string{"servers", "db"}, append(shop.KeyPath(), "moved")))
+		moved := string(docedit.MoveTOML([]byte(text), docedit.Move{From: []string{"servers", "db"}, To: append(shop.KeyPath(), "moved")}))
 		if moved != text && string(config.Marshal(mustParse(t, moved))) != string(config.Marshal(wanted)) {
 			t.Fatalf("%s\nbecame\n%s", text, moved)
 		}
