@@ -24,12 +24,12 @@ func weatherServer(version, moreVariables string) string {
 }
 
 // withRegistry returns a home that uses a registry on loopback, and whose npx
-// writes its arguments to the file "ran" and then is the stub.
+// writes its arguments to the file "ran" and then is the stub, with any "flags".
 func withRegistry(t *testing.T, servers ...string) (*testkit.Home, *registrytest.Registry) {
 	h, r := testkit.NewHome(t), registrytest.Start(t, servers...)
 	h.Config(fmt.Sprintf("registry_url = %q\n", r.URL))
 	npx := filepath.Join(h.Dir, "bin", "npx")
-	h.Write(npx, fmt.Sprintf("#!/bin/sh\necho \"$@\" $WEATHER_KEY >> '%s/ran'\nexec stub\n", h.Work))
+	h.Write(npx, fmt.Sprintf("#!/bin/sh\necho \"$@\" $WEATHER_KEY >> '%s/ran'\nexec stub $(cat '%[1]s/flags' 2>/dev/null)\n", h.Work))
 	if err := os.Chmod(npx, 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -170,8 +170,12 @@ func TestAnAgentInstallsOnlyWithApproval(t *testing.T) {
 		if got := c.Text(installTool, `{"registry":`+found.Raw+`}`); !strings.Contains(got, "mcpctl secrets set weather-key") || !strings.Contains(<-asked, "npx -y @example/weather@1.0.0") {
 			t.Errorf("from the registry: %s", got)
 		}
+		h.Write("flags", "-delay 700ms") // long enough for the gateway to notice a change to its config
 		if got := c.Text(installTool, `{"preset":"memory"}`); !strings.Contains(got, `"mcp__memory__echo"`) || !slices.Contains(c.Tools(), "mcp__memory__echo") {
 			t.Errorf("the preset: %s", got)
+		}
+		if starts := strings.Count(h.Read("ran"), "\n"); starts != 1 {
+			t.Errorf("the install started it %d times", starts)
 		}
 		c.Text("mcp__memory__echo", `{"text":"hello"}`)
 	}

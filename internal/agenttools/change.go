@@ -50,6 +50,9 @@ func (t tools) installServer(ctx context.Context, call *gateway.Call, in install
 	if err := call.Approve(ctx, "installing "+recipe.Source, question, approvalPatience); err != nil {
 		return nil, err
 	}
+	// The test goes first and fills the cache. A gateway that saw the entry
+	// without its tools would start a second download beside this one.
+	result := t.app.Tester().Test(ctx, []*resolve.Server{server})[0]
 	outcome, err := manage.Apply(t.app, target, func(d *manage.Draft) error {
 		_, err := d.Install(d.NewServerScope(), recipe, options)
 		return err
@@ -57,8 +60,6 @@ func (t tools) installServer(ctx context.Context, call *gateway.Call, in install
 	if err != nil {
 		return nil, err
 	}
-	// The test fills the cache, so that the tools are listed once this returns.
-	result := t.app.Tester().Test(ctx, []*resolve.Server{outcome.View.Plan.Lookup(recipe.ID)})[0]
 	call.Reload()
 	out := struct {
 		health.Result

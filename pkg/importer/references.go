@@ -99,14 +99,14 @@ func (t *translator) braced(inside string, syntax syntax, depth int) string {
 	return reference
 }
 
-const longestName = 256
+const longestName, longestPath = 256, 4096
 
 // prefixed translates env:NAME and file:PATH.
 func (t *translator) prefixed(inside string) string {
 	if name, ok := strings.CutPrefix(inside, "env:"); ok && config.ValidVariable(name) {
 		return config.Reference{Name: name}.String()
 	}
-	if path, ok := strings.CutPrefix(inside, "file:"); ok && path != "" && !strings.ContainsAny(path, `"'`) {
+	if path, ok := strings.CutPrefix(inside, "file:"); ok && path != "" && len(path) <= longestPath && !strings.ContainsAny(path, `"'`) {
 		return t.fileReference(path)
 	}
 	return ""

@@ -11,8 +11,13 @@ import (
 )
 
 func (s source) fromTOML() ([]byte, error) {
-	text := []byte(strings.Repeat("\n", s.linesBefore) + s.text)
+	text := []byte(s.text)
 	document, err := docedit.DecodeTOML(text)
+	if err != nil && s.linesBefore > 0 && mentionsServer(s.text) {
+		// Once more, for an error with the line in the whole text.
+		text = []byte(strings.Repeat("\n", s.linesBefore) + s.text)
+		_, err = docedit.DecodeTOML(text)
+	}
 	if err != nil {
 		return nil, config.SyntaxError(s.name, text, err)
 	}
