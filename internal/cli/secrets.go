@@ -80,7 +80,7 @@ func (c *cli) readSecret(ctx context.Context, name string) (value string, err er
 		value, err = c.AskHidden(ctx, "Value of "+name+" (not shown): ")
 	} else {
 		var data []byte
-		if data, err = textfile.ReadAll(c.In, "standard input"); err == nil {
+		if data, err = c.ReadAll(ctx, "standard input"); err == nil {
 			data, err = textfile.Decode(data)
 		}
 		value = strings.TrimRight(string(data), "\r\n")

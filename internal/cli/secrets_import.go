@@ -44,7 +44,7 @@ func (c *cli) importSecrets(ctx context.Context, o *secretsImportOptions, args [
 		if ui.IsTerminal(c.In) {
 			c.Notef("paste the export, then press Ctrl-D")
 		}
-		sealed, err = textfile.ReadAll(c.In, "standard input")
+		sealed, err = c.ReadAll(ctx, "standard input")
 	}
 	if err != nil {
 		return problem.Invalidf("%w", err).WithHint("name the file that `mcpctl secrets export` wrote, or pipe it in")

@@ -59,14 +59,14 @@ Literal credentials go to the secret store. Nothing is started unless you add --
 }
 
 // readImportable parses a file, or standard input if path is empty or "-".
-func (c *cli) readImportable(path, name string) ([]importer.Entry, error) {
+func (c *cli) readImportable(ctx context.Context, path, name string) ([]importer.Entry, error) {
 	var data []byte
 	var err error
 	if path == "" || path == "-" {
 		if path = ""; ui.IsTerminal(c.In) {
 			c.Notef("Paste a config, then press Ctrl-D on a new line (Ctrl-Z and Enter on Windows).")
 		}
-		data, err = textfile.ReadAll(c.In, "the input")
+		data, err = c.ReadAll(ctx, "the input")
 	} else if data, err = textfile.Read(path); errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(path, "{\n") || len(path) > 255 && err != nil {
 		// Pasted text in the place of a path may hold a token.
 		return nil, problem.Invalidf("the argument is not the path of a file").WithHint("pipe the text into standard input")
@@ -82,7 +82,7 @@ func (c *cli) readImportable(path, name string) ([]importer.Entry, error) {
 }
 
 func (c *cli) importText(ctx context.Context, o *importOptions, path string) error {
-	entries, err := c.readImportable(path, o.name)
+	entries, err := c.readImportable(ctx, path, o.name)
 	if err != nil {
 		return err
 	}
@@ -131,10 +131,11 @@ func (c *cli) importEntries(ctx context.Context, o *importOptions, incoming []ma
 		Results []health.Result `json:"results"`
 	}{Servers: []importedJSON{}, written: w, Results: []health.Result{}}
 	var toTest []manage.Place
+	listed := map[manage.Place]bool{}
 	for _, result := range results {
 		out.Servers = append(out.Servers, importedToJSON(result))
-		if (result.Written() || result.Action == manage.ActionUnchanged) && result.Incoming.Server.IsEnabled() && !slices.Contains(toTest, result.Place) {
-			toTest = append(toTest, result.Place)
+		if (result.Written() || result.Action == manage.ActionUnchanged) && result.Incoming.Server.IsEnabled() && !listed[result.Place] {
+			toTest, listed[result.Place] = append(toTest, result.Place), true
 		}
 	}
 	if !c.json {
@@ -144,6 +145,9 @@ func (c *cli) importEntries(ctx context.Context, o *importOptions, incoming []ma
 		out.Results = c.testPlaces(ctx, w, toTest)
 	} else {
 		out.Results = c.blockedPlaces(w, toTest)
+	}
+	if o.test && ctx.Err() != nil {
+		return ctx.Err()
 	}
 	return c.emit(out, func() { c.printResults(out.Results) })
 }

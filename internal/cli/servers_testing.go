@@ -55,7 +55,7 @@ any file that could be imported instead, and saves nothing.`,
 func (c *cli) testServers(ctx context.Context, o *testOptions, names []string) (*check.Report, error) {
 	tester, load := c.app.Tester(), func() (*app.View, error) { return c.load(&o.contextFlags) }
 	if o.file != "" {
-		tester, load = c.app.TracelessTester(), func() (*app.View, error) { return c.loadOutside(o) }
+		tester, load = c.app.TracelessTester(), func() (*app.View, error) { return c.loadOutside(ctx, o) }
 	}
 	view, err := load()
 	if err != nil {
@@ -72,8 +72,8 @@ func (c *cli) testServers(ctx context.Context, o *testOptions, names []string) (
 	return report, err
 }
 
-func (c *cli) loadOutside(o *testOptions) (*app.View, error) {
-	entries, err := c.readImportable(o.file, "")
+func (c *cli) loadOutside(ctx context.Context, o *testOptions) (*app.View, error) {
+	entries, err := c.readImportable(ctx, o.file, "")
 	if err != nil {
 		return nil, err
 	}

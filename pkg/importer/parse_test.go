@@ -34,6 +34,9 @@ func TestShapes(t *testing.T) {
 		{`{"mcpServers": {"a": {"command": "x"}}, "servers": {"a": {"command": "x"}}}`, a},
 		{"{\n\u00a0\u00a0\"a\": {\"command\": \"x\"},\u00a0\n}", a},
 		{`{"projects": {"/p": {"mcpServers": {"a": {"command": "y"}}}}, "mcpServers": {"a": {"command": "x"}}}`, "/pa: command = 'y' | " + a},
+		{`{"mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}}, "mcp": {"allowed": ["a"]}}`, a + " | b: command = 'x' enabled = false"},
+		{`{"mcpServers": {"a": {"command": "x"}}, "mcp": {"excluded": ["a"]}}`, a + " enabled = false"},
+		{`{"projects": {"/p": {"mcpServers": {"a": {"command": "x"}}, "disabledMcpServers": ["a"]}}}`, "/p" + a + " enabled = false"},
 
 		{"mcp_servers.a = { command = 'x', args = ['${B}'], env = { C = '${C}' } }", a + " args = ['$${B}'] env = { C = '${C}' }"},
 		{"[[mcp.servers]]\nname = 'a'\ncommand = 'x'", a},
@@ -63,6 +66,13 @@ func TestShapes(t *testing.T) {
 		if err != nil || strings.Join(got, " | ") != c.want {
 			t.Errorf("%s\n got %s, %v\nwant %s", c.text, strings.Join(got, " | "), err, c.want)
 		}
+	}
+}
+
+func TestRulesOutsideAnEntryAreNotPassedOverInSilence(t *testing.T) {
+	entries, err := importer.Parse([]byte(`{"mcp": {"a": {"command": ["x"]}, "b": {"command": ["x"]}}, "permission": {"a_*": "deny"}}`), importer.Options{})
+	if err != nil || entries[0].Lossless() || !entries[1].Lossless() {
+		t.Errorf("%+v, %v", entries, err)
 	}
 }
 

@@ -133,9 +133,10 @@ func (s source) document(options Options) ([]Entry, error) {
 	}
 
 	var entries []Entry
-	at := map[[2]string]int{}
+	at, settings := map[[2]string]int{}, readSettings(rawjson.Parse(data))
 	for _, one := range all {
 		entry := translate(one, options)
+		settings.applyTo(&entry)
 		i, seen := at[entry.key()]
 		switch {
 		case !seen || entry.Name == "":

@@ -61,7 +61,7 @@ func TestRules(t *testing.T) {
 		{`sources.allow = ["preset", "registry:com.example/*"]`,
 			[]string{"source=preset:memory! x", "source=registry:com.example/a@1.0.0! x"},
 			[]string{"x", "source=import x", "source=preset:memory x", "source=registry:org.example/a@1! x", "source=preset:memory! PATH= x"}},
-		{`sources.deny = ["import", "registry:com.example/a"]`, []string{"x"}, []string{"source=import:zed x", "source=registry:com.example/a@2 x"}},
+		{`sources.deny = ["import", "registry:com.example/a"]`, []string{"x"}, []string{"source=import x", "source=zed x", "source=registry:com.example/a@2 x"}},
 		{`sources.deny = ["manual"]`, []string{"source=preset:memory! x"}, []string{"x", "source=preset:memory x", "source=mine x"}},
 	} {
 		p := policy.Policy{policy.Parse("p", []byte(c.file))}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"mcpctl/pkg/config"
@@ -23,6 +24,9 @@ func (f *File) checkSource(s Subject) (rule string) {
 		return ""
 	}
 	claimed := cmp.Or(s.Source, manual)
+	if !slices.Contains(sourceKinds, kindOf(claimed)) {
+		claimed = "import:" + claimed // an import from a host records the host's id
+	}
 	proven := manual
 	if kind := kindOf(claimed); (kind == "preset" || kind == "registry") && s.Installed != nil && s.Installed() {
 		proven = claimed
