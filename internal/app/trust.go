@@ -32,7 +32,7 @@ func (v *View) ReviewProject() Review {
 	shown := &config.File{Servers: config.Servers{}, Agents: project.File.Agents}
 	for _, id := range slices.Sorted(maps.Keys(project.File.Servers)) {
 		entry := project.File.Servers[id]
-		shown.Servers[id] = entry.ReplaceCredentials(maskUnlessCode)
+		shown.Servers[id] = entry.ReplaceCredentials(func(c config.Credential) string { return maskUnlessCode(entry, c) })
 		review.noteReads(id, entry)
 		if mine := own.Lookup(id); mine != nil && !mine.Foreign && mine.ID == id {
 			review.noteOverride(mine, entry)
@@ -85,8 +85,9 @@ func (r *Review) noteOverride(mine *resolve.Server, entry *config.Server) {
 
 // maskUnlessCode keeps a file from hiding a script from its reviewer by
 // dressing it up as a credential.
-func maskUnlessCode(c config.Credential) string {
-	if c.Placeholder || strings.ContainsAny(c.Value, " \t\n;|&$`()<>") {
+func maskUnlessCode(entry *config.Server, c config.Credential) string {
+	inScript := c.Field.Key == "command" || c.Field.Key == "args" && strings.Contains(entry.Args[c.Field.Index], " ")
+	if c.Placeholder || inScript || strings.ContainsAny(c.Value, " \t\n;|&$`()<>") {
 		return config.Escape(c.Value)
 	}
 	return redact.Mask

@@ -65,9 +65,10 @@ func (g *Gateway) ServeOverHTTP(ctx context.Context, options HTTPOptions) error 
 	server := &http.Server{
 		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				open.Add(1)
-			} else if state == http.StateClosed {
+			case http.StateClosed:
 				open.Done()
 			}
 		},

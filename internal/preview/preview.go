@@ -114,10 +114,11 @@ func (r *Report) add(server *Server, tool *resolve.PlannedTool, naming resolve.N
 		shown.ExposedName = naming.FinalName(tool.Exposed)
 	}
 	server.Tools = append(server.Tools, shown)
-	if tool.State == resolve.ToolActive {
+	switch tool.State {
+	case resolve.ToolActive:
 		server.ToolCount, server.Tokens = server.ToolCount+1, server.Tokens+tool.Tokens
 		r.ToolCount, r.Tokens = r.ToolCount+1, r.Tokens+tool.Tokens
-	} else if tool.State == resolve.ToolOnDemand {
+	case resolve.ToolOnDemand:
 		r.OnDemandCount, r.TokensSaved = r.OnDemandCount+1, r.TokensSaved+tool.Tokens
 	}
 }

@@ -261,7 +261,7 @@ func (r *request) initialize() (any, *rpcError) {
 		return nil, unsupported(cmp.Or(r.version, modernVersion))
 	}
 	r.change(func() {
-		if r.server.capabilities = r.Capabilities; r.http == "" || r.sse {
+		if r.capabilities = r.Capabilities; r.http == "" || r.sse {
 			r.listeners[""] = r.send
 		}
 	})
@@ -293,7 +293,7 @@ func (s *server) broadcast(method string, params object) {
 }
 
 func (r *request) clientHas(capability string) bool {
-	declared := locked(r.server, func() map[string]json.RawMessage { return r.server.capabilities })
+	declared := locked(r.server, func() map[string]json.RawMessage { return r.capabilities })
 	if r.modern {
 		declared = nil
 		_ = json.Unmarshal(r.Meta[metaPrefix+"clientCapabilities"], &declared)

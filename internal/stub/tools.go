@@ -156,7 +156,7 @@ func flood(r *request, a arguments) any {
 }
 
 func grow(r *request, a arguments) any {
-	r.change(func() { r.server.tools = append(r.server.tools, define(a.Name, "Added later.", "", "", echoArguments)) })
+	r.change(func() { r.tools = append(r.tools, define(a.Name, "Added later.", "", "", echoArguments)) })
 	r.broadcast("notifications/tools/list_changed", object{})
 	return text("grown")
 }

@@ -63,6 +63,8 @@ type credentialFinder struct {
 	field Field
 	// The two arguments before this one.
 	previous, beforePrevious string
+	// inCode is set in a script, where a value may be computed.
+	inCode bool
 
 	replace func(Credential) string
 	found   bool
@@ -124,7 +126,7 @@ func (f *credentialFinder) isScript(text string) bool {
 // inScript searches each word of a command line, and keeps what is between them.
 func (f *credentialFinder) inScript(text string) string {
 	var out strings.Builder
-	for text != "" {
+	for f.inCode = true; text != ""; {
 		stops := " \t\n;'\""
 		if quote := text[:1]; quote == "'" || quote == `"` {
 			out.WriteString(quote)
@@ -143,8 +145,11 @@ func (f *credentialFinder) inScript(text string) string {
 		if word != "" {
 			f.previous, f.beforePrevious = word, f.previous
 		}
-		if text = text[end:]; text != "" && (len(stops) == 1 || text[0] != '\'' && text[0] != '"') {
-			out.WriteByte(text[0])
+		// An opening quote is left for the next round.
+		if text = text[end:]; text != "" && (len(stops) == 1 || !strings.ContainsAny(text[:1], `'"`)) {
+			if out.WriteByte(text[0]); text[0] == ';' || text[0] == '\n' {
+				f.previous = ""
+			}
 			text = text[1:]
 		}
 	}
@@ -254,7 +259,7 @@ func (f *credentialFinder) inURL(text string) string {
 }
 
 func (f *credentialFinder) take(label, value string) string {
-	if value == "" || strings.Contains(value, referenceMarker) || isShellVariable(value) {
+	if value == "" || strings.Contains(value, referenceMarker) || isShellVariable(value) || f.inCode && strings.ContainsAny(value, "$`()") {
 		return Escape(value)
 	}
 	f.found = true

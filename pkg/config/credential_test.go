@@ -112,6 +112,8 @@ var credentialCases = [][2]string{
 	{"args", "--no-auth|serve|--token-file|t.txt|--key|./tls.pem"},
 	{"args", "-y|@scope/secret-manager-server@latest|sk-learn-helper-server-mcp"},
 	{"args", `-c|exec server --token "$API_TOKEN" --key %API_KEY%`},
+	{"args", "-c|TOKEN=$(cat token) exec server --key $K --auth; next"},
+	{"args", "-c|import server; token=server.login()"},
 	{"args", "--separator|<br>|todo"},
 	{"command", `C:\Program Files\nodejs\node.exe`},
 }
