@@ -111,7 +111,29 @@ func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
 	if err != nil {
 		return err
 	}
+	if o.Mode == hostsync.Write && !o.Direct && (!o.adopt || !o.dryRun) {
+		c.warnOfDuplicates(view, plans)
+	}
 	return c.reportSync(o, plans, out)
+}
+
+// warnOfDuplicates looks at the hosts that get something new.
+func (c *cli) warnOfDuplicates(view *app.View, plans []*hostsync.Plan) {
+	for _, plan := range plans {
+		if !plan.Changed() {
+			continue
+		}
+		report, _ := detect.Scan(c.app, view, plan.Host) // the plan has read the same records
+		var names []string
+		for _, duplicate := range report.Duplicates() {
+			if duplicate.Relation != detect.Own {
+				names = append(names, duplicate.Name)
+			}
+		}
+		if names != nil {
+			plan.Warnings = append(plan.Warnings, "it has its own entry for "+strings.Join(names, ", ")+" too, so the agent gets the tools twice; see --adopt")
+		}
+	}
 }
 
 // viewToSync needs no config to take entries out.

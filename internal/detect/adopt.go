@@ -65,8 +65,8 @@ func (f *Found) whyItStays(options hostsync.Options, projectDir string) string {
 		return f.Host.Title + " merges it with an entry in another file"
 	case stray != "":
 		return "the rules for it in " + stray + " cannot be carried over"
-	case len(f.scan.Faults) > 0:
-		return f.scan.Faults[0].File + " cannot be read, and may have rules for it"
+	case f.rulesUnknown() != "":
+		return f.rulesUnknown()
 	case f.State == hosts.Loaded && !f.Server.IsEnabled():
 		return "it is marked as off, which " + f.Host.Title + " ignores"
 	case f.Scope.InProject() && f.Dir != projectDir:

@@ -93,6 +93,8 @@ func (f *Found) incoming() importer.Entry {
 	switch {
 	case f.Relation == Own:
 		return importer.Entry{Name: f.Name, Own: true, Skipped: cmp.Or(f.Skipped, "mcpctl wrote it")}
+	case f.rulesUnknown() != "":
+		return importer.Entry{Name: f.Name, Skipped: f.rulesUnknown()}
 	case f.Merged && f.ShadowedBy != nil && f.ShadowedBy.Scope.InProject() == f.Scope.InProject():
 		return importer.Entry{Name: f.Name, Skipped: "it is " + f.Reason}
 	case f.Server == nil:
@@ -106,6 +108,14 @@ func (f *Found) incoming() importer.Entry {
 		entry.Notes = append(slices.Clip(entry.Notes), "the rules for it in "+file+" were not carried over as they are")
 	}
 	return entry
+}
+
+// rulesUnknown says why the host may restrict the entry in a way that is not known, or is "".
+func (f *Found) rulesUnknown() string {
+	if len(f.scan.Faults) == 0 {
+		return ""
+	}
+	return f.scan.Faults[0].File + " cannot be read, and may have rules for it"
 }
 
 // mergeInto returns the earlier server that has the same connection, now with

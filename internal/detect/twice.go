@@ -36,7 +36,7 @@ func (r *Report) Duplicates() (duplicates []Duplicate) {
 	}
 	for _, found := range r.Found {
 		server := found.Managed
-		if found.Server != nil && (server == nil || server.State != resolve.Active) {
+		if found.Server != nil && found.Relation != Same && (server == nil || server.State != resolve.Active) {
 			server = active[endpoint(found.Server)]
 		}
 		if server != nil && server.State == resolve.Active && found.State == hosts.Loaded && !found.IsGateway() &&

@@ -62,11 +62,11 @@ func claudeSources(s *Scan) []source {
 func claudeGate(s *Scan, entry *Entry) {
 	file := claudeFile(s.Env)
 	trusted := s.value(file, claudeProject(s, "hasTrustDialogAccepted")...).Bool()
-	approved := lists(s.value(file, claudeProject(s, "enabledMcpjsonServers")...), entry.Name)
+	approved := trusted && lists(s.value(file, claudeProject(s, "enabledMcpjsonServers")...), entry.Name)
 	rejected := lists(s.value(file, claudeProject(s, "disabledMcpjsonServers")...), entry.Name)
 	denied := ""
 	for _, settings := range claudeSettings(s.Env) {
-		if trusted || settings != claudeShared(s.Env.Dir) || settings == claudeUserSettings(s.Env) {
+		if trusted || settings == claudeUserSettings(s.Env) || settings == claudeManaged(s.Env, "managed-settings.json") {
 			approved = approved || s.value(settings, "enableAllProjectMcpServers").Bool() || lists(s.value(settings, "enabledMcpjsonServers"), entry.Name)
 		}
 		rejected = rejected || lists(s.value(settings, "disabledMcpjsonServers"), entry.Name)
@@ -81,6 +81,8 @@ func claudeGate(s *Scan, entry *Entry) {
 		entry.hold(Shadowed, managed+" takes the place of all other files")
 	case entry.Scope == Project && rejected:
 		entry.hold(Unapproved, "rejected in disabledMcpjsonServers")
+	case entry.Scope == Project && !approved && !trusted:
+		entry.hold(Untrusted, "Claude Code does not trust this folder, and has not approved it")
 	case entry.Scope == Project && !approved:
 		entry.hold(Unapproved, "it awaits approval in Claude Code")
 	case denied != "":

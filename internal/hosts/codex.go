@@ -127,5 +127,9 @@ func codexInject(s *Scan, in Injection) (Start, error) {
 			document = document.With([]string{s.Host.Key, name, key}, value)
 		}
 	}
-	return Start{Args: []string{"-c", s.Host.Key + "=" + docedit.TOMLValue(document.Get(s.Host.Key))}}, nil
+	args := []string{"-c", s.Host.Key + "=" + docedit.TOMLValue(document.Get(s.Host.Key))}
+	if !slices.Contains(s.Env.Args, "--no-daemon") {
+		args = append(args, "--no-daemon") // a shared one has its own environment and servers
+	}
+	return Start{Args: args}, nil
 }

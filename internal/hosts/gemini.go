@@ -36,6 +36,8 @@ var gemini = Host{
 	ignoresSwitch: true, sources: geminiSources, gate: geminiGate, rules: geminiRules, stray: geminiStray,
 }
 
+const geminiPolicyFile = "policies/mcpctl.toml"
+
 var geminiWithheld = []string{"TOKEN", "SECRET", "PASSW", "KEY", "AUTH", "CRED", "PRIVATE", "CERT", "PROXY"}
 
 // geminiInherits is true only of variables that cannot pass for a credential,
@@ -142,7 +144,7 @@ func geminiPolicies(s *Scan, name string) (policies []geminiPolicy) {
 func (p geminiPolicy) rule() config.Rule { return ruleNamed(p.Get("decision").Str) }
 
 func (p geminiPolicy) isConditional() bool {
-	return p.Get("argsPattern").Exists() || p.Get("modes").Exists() || p.Get("toolAnnotations").Exists()
+	return p.Get("argsPattern").Exists() || p.Get("modes").Exists() || p.Get("toolAnnotations").Exists() || p.Get("subagent").Exists() || p.Get("interactive").Exists()
 }
 
 // geminiRules lets the highest priority decide, and takes a restriction that
@@ -180,7 +182,7 @@ func geminiStray(s *Scan, name string) string {
 // A project's policy files are not loaded.
 func geminiApprove(a approval) (Setting, bool) {
 	return Setting{
-		File: geminiPath(a.Env, filepath.Join("policies", "mcpctl.toml")), Path: []string{"rule"}, Element: true,
+		File: geminiPath(a.Env, geminiPolicyFile), Path: []string{"rule"}, Element: true,
 		Value: docedit.Table{{Key: "mcpName", Value: a.Entry}, {Key: "toolName", Value: a.Tool}, {Key: "decision", Value: "allow"}, {Key: "priority", Value: int64(0)}},
 	}, !a.Project
 }
@@ -200,15 +202,15 @@ func geminiInject(s *Scan, in Injection) (Start, error) {
 		}
 	}
 	add(in.Hidden, "mcp", "excluded")
-	add(in.approvedNames(s.Host), "tools", "allowed")
 	if in.Exclusive {
 		after = after.With([]string{"mcp", "allowed"}, []any{in.Name})
 	} else if len(s.value(path, "mcp", "allowed").Array()) > 0 {
 		add([]string{in.Name}, "mcp", "allowed")
 	}
 	text, err = docedit.PatchJSON(text, before, after)
+	policy, _ := docedit.PatchTOML(nil, nil, in.approvals(s, nil)) // an empty document always parses
 	return Start{Overlay: &Overlay{
 		Variable: "GEMINI_CLI_HOME", Base: s.Env.path("GEMINI_CLI_HOME", s.Env.Home), Folder: ".gemini", Siblings: []string{".agents", ".env"},
-		Files: map[string][]byte{"settings.json": text},
+		Files: map[string][]byte{"settings.json": text, geminiPolicyFile: policy},
 	}}, err
 }

@@ -21,7 +21,8 @@ type Start struct {
 }
 
 // Overlay is a stand-in for the folder that Variable names. It links to all
-// that Folder holds under Base, and to Siblings, but has its own Files.
+// that Folder holds under Base, and to Siblings, but has its own Files, by
+// their slash-separated paths.
 type Overlay struct {
 	Variable, Base, Folder string
 	Siblings               []string
@@ -38,6 +39,10 @@ func (in Injection) merged(s *Scan) docedit.Table {
 	for _, name := range in.Hidden {
 		document = document.With([]string{s.Host.Key, name, "enabled"}, false)
 	}
+	return in.approvals(s, document)
+}
+
+func (in Injection) approvals(s *Scan, document docedit.Table) docedit.Table {
 	for _, tool := range in.Approved {
 		if setting, ok := s.Approval(false, "", in.Name, tool); ok {
 			document = setting.AddTo(document)
