@@ -229,6 +229,18 @@ env = { KEY = "${secret:mine}" }
 	}
 }
 
+func TestASwitchThatIsOutrankedSaysSo(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Config("[servers.s]\ncommand = 'stub'\n[agents.a.servers.s]\ntools = { echo = 'auto' }\n")
+	c := h.Serve(&testkit.Client{}, "--manage", "--agent", "a", "--with", "s")
+	for _, call := range [][2]string{{"disable_tool", `{"server":"s","tool":"echo"}`}, {"disable_server", `{"server":"s"}`}} {
+		if got := c.Call("mcp__mcpctl__"+call[0], call[1]).Raw; !strings.Contains(got, "stays on for you") {
+			t.Errorf("%s: %s", call[0], got)
+		}
+	}
+}
+
 func TestARunningGatewayFollowsThePolicy(t *testing.T) {
 	t.Parallel()
 	h, _ := withRegistry(t)

@@ -10,6 +10,7 @@ import (
 	"mcpctl/internal/gateway"
 	"mcpctl/internal/health"
 	"mcpctl/internal/manage"
+	"mcpctl/internal/preview"
 	"mcpctl/internal/registry"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
@@ -89,10 +90,14 @@ func (t tools) recipe(ctx context.Context, in installArguments) (*registry.Recip
 }
 
 func (t tools) disableServer(_ context.Context, call *gateway.Call, in serverArguments) (any, error) {
-	return t.restrict(call, in.Server, func(d *manage.Draft, server *resolve.Server) error {
+	shown, err := t.restrict(call, in.Server, func(d *manage.Draft, server *resolve.Server) error {
 		_, err := d.SetEnabled(server, false)
 		return err
 	})
+	if err == nil && shown.State == resolve.Active {
+		err = stillOn(shown.ID, shown.Reason)
+	}
+	return shown, err
 }
 
 type toolArguments struct {
@@ -109,17 +114,31 @@ func (t tools) disableTool(ctx context.Context, call *gateway.Call, in toolArgum
 	if !lists.Known(server.ID) {
 		return nil, problem.Invalidf("the tools of %s are not known", server.ID).WithHint("test_server says why")
 	}
-	return t.restrict(call, server.ID, func(d *manage.Draft, _ *resolve.Server) error {
+	shown, err := t.restrict(call, server.ID, func(d *manage.Draft, _ *resolve.Server) error {
 		_, err := d.ChangeRules(server.ID, lists, func([]resolve.Tool) []string { return []string{in.Tool} }, func(rules *manage.Rules, selector string) error {
 			rules.Set(selector, config.Off)
 			return nil
 		})
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	for _, tool := range shown.Tools {
+		if config.Matches(in.Tool, tool.Name) && tool.Rule != config.Off {
+			return nil, stillOn(tool.Name, tool.Reason)
+		}
+	}
+	return shown, nil
+}
+
+// stillOn is for a switch that the gateway's flags or the agent's own rules outrank.
+func stillOn(name, reason string) error {
+	return problem.Invalidf("the switch was saved, but %s stays on for you: %s", name, reason).WithHint("a person can change that")
 }
 
 // restrict makes a change to one of the caller's servers, and shows it as it is then.
-func (t tools) restrict(call *gateway.Call, name string, change func(*manage.Draft, *resolve.Server) error) (any, error) {
+func (t tools) restrict(call *gateway.Call, name string, change func(*manage.Draft, *resolve.Server) error) (*preview.Server, error) {
 	server, err := own(call, name)
 	if err != nil {
 		return nil, err

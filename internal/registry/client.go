@@ -61,9 +61,9 @@ func (c Client) Get(ctx context.Context, name, version string) (*Server, error) 
 	if !isName(name) || strings.Trim(version, ".") == "" && version != "" {
 		return nil, problem.Invalidf("%q is not a registry name, which looks like io.github.OWNER/NAME", name).WithHint("find it with `mcpctl servers search`")
 	}
-	var reply listed
-	_, err := c.get(ctx, "/"+url.PathEscape(name)+"/versions/"+url.PathEscape(cmp.Or(version, "latest")), url.Values{"include_deleted": {"true"}}, &reply)
-	switch server := reply.server(); {
+	var answer listed
+	_, err := c.get(ctx, "/"+url.PathEscape(name)+"/versions/"+url.PathEscape(cmp.Or(version, "latest")), url.Values{"include_deleted": {"true"}}, &answer)
+	switch server := answer.server(); {
 	case errors.Is(err, errNotFound):
 		return nil, problem.Invalidf("the registry has no %s, or has deleted it (%w)", strings.TrimSuffix(name+"@"+version, "@"), errNotFound).
 			WithHint("find it with `mcpctl servers search`")
@@ -126,39 +126,45 @@ func (c Client) list(ctx context.Context, since time.Time, each func([]listed)) 
 func (c Client) get(ctx context.Context, path string, query url.Values, into any) (time.Time, error) {
 	base := strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/v0.1")
 	for retries := 0; ; retries++ {
-		response, body, err := c.request(ctx, base+"/v0.1/servers"+path+"?"+query.Encode())
+		response, err := c.request(ctx, base+"/v0.1/servers"+path+"?"+query.Encode())
 		if err != nil {
 			return time.Time{}, cmp.Or(ctx.Err(), err)
 		}
-		seconds, pauseErr := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+		seconds, pauseErr := strconv.ParseUint(response.header.Get("Retry-After"), 10, 16)
 		switch pause := time.Duration(seconds) * time.Second; {
-		case response.StatusCode == http.StatusOK:
-			if json.Unmarshal(body, into) != nil {
+		case response.status == http.StatusOK:
+			if json.Unmarshal(response.body, into) != nil {
 				return time.Time{}, c.failure("sent something that is not the JSON of its API")
 			}
-			if now, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+			if now, err := http.ParseTime(response.header.Get("Date")); err == nil {
 				return now, nil
 			}
 			return time.Now(), nil
-		case response.StatusCode == http.StatusNotFound:
+		case response.status == http.StatusNotFound:
 			return time.Time{}, errNotFound
 		case pauseErr == nil && pause <= longestPause && retries < mostRetries:
 			select {
 			case <-time.After(pause):
 			case <-ctx.Done():
 			}
-		case response.StatusCode == http.StatusTooManyRequests:
+		case response.status == http.StatusTooManyRequests:
 			return time.Time{}, c.failure("is limiting requests (HTTP 429)")
 		default:
-			return time.Time{}, c.failure("answered HTTP %d", response.StatusCode)
+			return time.Time{}, c.failure("answered HTTP %d", response.status)
 		}
 	}
 }
 
-func (c Client) request(ctx context.Context, address string) (*http.Response, []byte, error) {
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func (c Client) request(ctx context.Context, address string) (*reply, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, nil, c.failure("has no valid address")
+		return nil, c.failure("has no valid address")
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "mcpctl/"+buildinfo.Version)
@@ -179,13 +185,13 @@ func (c Client) request(ctx context.Context, address string) (*http.Response, []
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, nil, c.failure("did not answer within %s", client.Timeout)
+		return nil, c.failure("did not answer within %s", client.Timeout)
 	case err != nil:
-		return nil, nil, c.failure("cannot be reached: %v", err)
+		return nil, c.failure("cannot be reached: %v", err)
 	case len(body) > textfile.MaxSize:
-		return nil, nil, c.failure("sent more than the limit of 64 MiB")
+		return nil, c.failure("sent more than the limit of 64 MiB")
 	}
-	return response, body, nil
+	return &reply{response.StatusCode, response.Header, body}, nil
 }
 
 func (c Client) failure(format string, args ...any) error {

@@ -84,8 +84,8 @@ func (s Standing) Upgrade(entry *config.Server) (*Upgrade, error) {
 	}
 	if entry.URL == before.URL {
 		u.Entry.URL, u.Entry.Transport = after.URL, after.Transport
-	} else if before.URL != after.URL {
-		u.Notes = append(u.Notes, "its address has changed, and yours was kept")
+	} else if before.URL != after.URL || from == to {
+		u.Notes = append(u.Notes, "your address was kept, and the registry now has "+oneLine(after.URL))
 	}
 	if s.Latest.Status == Deprecated {
 		u.Notes = append(u.Notes, "it is deprecated"+s.Latest.remark())
