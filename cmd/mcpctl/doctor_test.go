@@ -19,7 +19,7 @@ func TestDoctorsCommandsMendItsWarnings(t *testing.T) {
 	t.Parallel()
 	const token = "tk-8f3a9c1d77e24b60"
 	h := testkit.NewHome(t)
-	h.Config(stubEntry("notes") + stubEntry("twin") + "[workspaces.shop.servers.db]\ncommand = 'stub'\nenv.API_KEY = '" + token + "1'\n")
+	h.Config("[servers]\nnotes.command = 'stub'\ntwin.command = 'stub'\n[workspaces.shop.servers.db]\ncommand = 'stub'\nenv.API_KEY = '" + token + "1'\n")
 	h.Write(".mcpctl.toml", stubEntry("shared", "-tools", "2")+"env.SHARED_TOKEN = '"+token+"2'\n")
 	h.Env = append(h.Env, "SHARED_TOKEN="+token+"2")
 	h.Must("trust", "--yes")

@@ -68,7 +68,7 @@ var checks = []struct {
 // Run makes every check for a context.
 func Run(ctx context.Context, a *app.App, request app.Request) []Finding {
 	e := &exam{ctx: ctx, app: a}
-	e.view, e.loadErr = a.Load(request)
+	e.view, e.loadErr = a.Look(request)
 	for _, check := range checks {
 		e.check = check.name
 		if before := len(e.findings); check.needsConfig && e.loadErr != nil {

@@ -46,7 +46,7 @@ func adoption(found *detect.Found) string {
 	if found.Scope == hosts.Project {
 		words = append(words, "--project")
 	}
-	return command(words...)
+	return command(words...) + "; if that says why the entry stays, edit the file"
 }
 
 func (e *exam) sync() string {

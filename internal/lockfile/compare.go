@@ -139,8 +139,11 @@ func (s scrubber) compare(locked []byte, tool resolve.Tool) []Change {
 }
 
 type comparison struct {
-	tool    string
-	output  bool // the schema in hand is that of the results
+	tool   string
+	output bool // the schema in hand is that of the results
+	// trial is set if only the effects are wanted.
+	trial   bool
+	effects effect
 	changes []Change
 }
 

@@ -41,6 +41,7 @@ func TestBreakingOrCompatible(t *testing.T) {
 		{`{"type":"string"}`, `{"anyOf":[{"type":"string"},{"type":"null"}]}`, widens},
 		{`{"type":"string"}`, `{"anyOf":[{"type":"number"},{"type":"null"}]}`, alters},
 		{`{"anyOf":[{"type":"null"},{"type":"string"}]}`, `{"anyOf":[{"type":"string"},{"type":"null"}]}`, neutral},
+		{`{"type":"string"}`, strings.Repeat(`{"anyOf":[{"type":"null"},`, 90) + `{"type":"string"}` + strings.Repeat(`]}`, 90), widens},
 		{`{}`, `{"type":"string"}`, narrows},
 		{`{"enum":["a","b"]}`, `{"enum":["a"]}`, narrows},
 		{`{"enum":["1"]}`, `{"enum":[1]}`, alters},

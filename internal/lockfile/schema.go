@@ -32,11 +32,16 @@ func (c *comparison) breaks(e effect) bool {
 }
 
 func (c *comparison) note(place string, e effect, message string, lines ...string) {
+	c.effects |= e
 	c.add(Change{Kind: Schema, Place: place, Message: message, Breaking: c.breaks(e), Diff: lines})
 }
 
 // replaced notes a change with both values, since any text in them reaches the model.
 func (c *comparison) replaced(place string, e effect, was, is gjson.Result) {
+	if c.trial {
+		c.note(place, e, "")
+		return
+	}
 	message := "changed"
 	if !was.Exists() {
 		message = "added"
@@ -70,7 +75,7 @@ func (c *comparison) schema(place string, was, is gjson.Result) {
 	}
 	before, after := was.Map(), is.Map()
 	if old, now := branches(was), branches(is); len(old) != len(now) {
-		c.replaced(place, when(!covers(now, old), narrows)|when(!covers(old, now), widens), was, is)
+		c.replaced(place, unionEffect(old, now), was, is)
 		return
 	}
 	noted := len(c.changes)
@@ -207,21 +212,32 @@ func branches(schema gjson.Result) []gjson.Result {
 // Past this many pairs, only alternatives that stayed as they were count as kept.
 const mostPairs = 400
 
-// covers reports whether each of the narrow alternatives fits one of the wide ones.
-func covers(wide, narrow []gjson.Result) bool {
-	kept := map[string]bool{}
-	for _, branch := range wide {
-		kept[branch.Raw] = true
-	}
-	for _, branch := range narrow {
-		fits := func(other gjson.Result) bool {
-			var trial comparison
-			trial.schema("", branch, other)
-			return !slices.ContainsFunc(trial.changes, func(c Change) bool { return c.Breaking })
-		}
-		if !kept[branch.Raw] && (len(wide)*len(narrow) > mostPairs || !slices.ContainsFunc(wide, fits)) {
-			return false
+// unionEffect narrows if an old alternative fits no new one, and widens if a new
+// one fits no old one. It compares each pair once, as unions may nest.
+func unionEffect(old, now []gjson.Result) (total effect) {
+	lost, gained := rawSet(old), rawSet(now)
+	for raw := range lost {
+		if gained[raw] {
+			delete(lost, raw)
+			delete(gained, raw)
 		}
 	}
-	return true
+	for i := 0; i < len(old)*len(now) && len(old)*len(now) <= mostPairs; i++ {
+		was, is, pair := old[i/len(now)], now[i%len(now)], comparison{trial: true}
+		if pair.schema("", was, is); pair.effects&narrows == 0 {
+			delete(lost, was.Raw)
+		}
+		if pair.effects&widens == 0 {
+			delete(gained, is.Raw)
+		}
+	}
+	return when(len(lost) > 0, narrows) | when(len(gained) > 0, widens)
+}
+
+func rawSet(values []gjson.Result) map[string]bool {
+	set := make(map[string]bool, len(values))
+	for _, value := range values {
+		set[value.Raw] = true
+	}
+	return set
 }
