@@ -120,10 +120,13 @@ func (q *query) addPhrases(words []word) {
 	for start := range words {
 		for end := min(start+longestPhrase, len(words)); end > start+1; end-- {
 			if others := thesaurus().related(phraseKey(words[start:end])); others != nil {
-				q.concepts = append(q.concepts, concept{others: others, weight: phraseWeight})
+				phrase := concept{others: others, weight: fillerWeight} // such as "what is"
 				for i := start; i < end; i++ {
-					inPhrase = append(inPhrase, i)
+					if inPhrase = append(inPhrase, i); words[i].weight > 0 {
+						phrase.weight = phraseWeight
+					}
 				}
+				q.concepts = append(q.concepts, phrase)
 				break
 			}
 		}

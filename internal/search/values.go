@@ -11,7 +11,7 @@ import (
 // still worth searching for.
 func recognize(token string) (kinds []string, text string) {
 	value := strings.TrimRight(strings.TrimLeft(token, `"'([<“‘`+"`"), `"')]>”’,.;:!?`+"`")
-	if strings.ContainsFunc(value, isUnspaced) || !strings.ContainsAny(value, `0123456789/\.@#*+`) {
+	if strings.ContainsFunc(value, isUnspaced) || !strings.ContainsAny(value, `0123456789/\.@#*+%`) {
 		return nil, token
 	}
 	shape := shapeOf(value)
@@ -46,7 +46,7 @@ func recognize(token string) (kinds []string, text string) {
 		return []string{"<money>"}, ""
 	case shape == "9.9.9" || shape == "a9.9.9" || shape == "a9.9":
 		return []string{"<version>"}, ""
-	case shape == "+" || shape == "*" || strings.ContainsAny(shape, "+*^") && strings.HasPrefix(shape, "9"):
+	case shape == "+" || shape == "*" || strings.ContainsAny(shape, "+*^%") && strings.HasPrefix(shape, "9"):
 		return []string{"<sum>"}, ""
 	case len(value) >= 7 && strings.Trim(value, "0123456789abcdef") == "" && len(shape) > 2:
 		return []string{"<hash>"}, ""
