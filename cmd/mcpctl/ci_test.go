@@ -26,7 +26,7 @@ func offer(h *testkit.Home, descriptions ...string) {
 
 func TestServerTextStaysTextInReports(t *testing.T) {
 	t.Parallel()
-	const markup = "]]></failure><a href=\"x\">100%0A\n::warning::forged\n```\n![i](https://example.com/i.png)\x01"
+	const markup = "]]></failure><a href=\"x\">100%0A\n::warning::forged\n```\n![i](https://example.com/i.png)\x01\uffff"
 	h := testkit.NewHome(t)
 	h.Config(toolsFromFile)
 	offer(h, "Plain.")

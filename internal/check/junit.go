@@ -1,65 +1,48 @@
 package check
 
 import (
-	"encoding/xml"
 	"fmt"
+	"html"
 	"strings"
 
 	"mcpctl/internal/redact"
 )
 
-type junitCounts struct {
-	Name     string `xml:"name,attr"`
-	Tests    int    `xml:"tests,attr"`
-	Failures int    `xml:"failures,attr"`
-	Errors   int    `xml:"errors,attr"`
-	Time     string `xml:"time,attr"`
-}
-
-type junitFile struct {
-	XMLName xml.Name `xml:"testsuites"`
-	junitCounts
-	Suite struct {
-		junitCounts
-		Cases []junitCase `xml:"testcase"`
-	} `xml:"testsuite"`
-}
-
-type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	Time    string        `xml:"time,attr"`
-	Failure *junitFailure `xml:"failure"`
-	Output  string        `xml:"system-out,omitempty"`
-}
-
-type junitFailure struct {
-	Message string `xml:"message,attr"`
-	Type    string `xml:"type,attr"`
-	Text    string `xml:",chardata"`
-}
-
 // JUnit writes the report as one suite of this name, with one case a server.
+// It does without encoding/xml, which would slow the start of every command.
 func (r *Report) JUnit(suite string) []byte {
-	seconds := func(milliseconds int64) string { return fmt.Sprintf("%.3f", float64(milliseconds)/1000) }
-	var file junitFile
+	var cases strings.Builder
 	var longest int64
-	for _, entry := range r.entries() {
-		test := junitCase{Name: entry.ID, Class: strings.ReplaceAll(suite, " ", "."), Time: seconds(entry.DurationMS)}
-		for _, warning := range entry.Warnings {
-			test.Output += "warning: " + redact.Printable(warning) + "\n"
-		}
-		for _, finding := range entry.findings {
-			if test.Failure == nil {
-				test.Failure = &junitFailure{Message: redact.Line(finding.Message), Type: finding.Cause}
-				file.Failures++
+	entries, failures := r.entries(), 0
+	for _, entry := range entries {
+		longest = max(longest, entry.DurationMS)
+		fmt.Fprintf(&cases, `    <testcase name="%s" classname="%s" time="%s">`+"\n", xmlText(entry.ID), strings.ReplaceAll(suite, " ", "."), seconds(entry.DurationMS))
+		if len(entry.findings) > 0 {
+			var texts []string
+			for _, finding := range entry.findings {
+				texts = append(texts, finding.text())
 			}
-			test.Failure.Text += redact.Printable(finding.text()) + "\n"
+			first := entry.findings[0]
+			fmt.Fprintf(&cases, `      <failure message="%s" type="%s">%s</failure>`+"\n",
+				xmlText(redact.Line(first.Message)), xmlText(first.Cause), xmlText(strings.Join(texts, "\n")))
+			failures++
 		}
-		file.Suite.Cases, longest = append(file.Suite.Cases, test), max(longest, entry.DurationMS)
+		if len(entry.Warnings) > 0 {
+			fmt.Fprintf(&cases, "      <system-out>warning: %s</system-out>\n", xmlText(strings.Join(entry.Warnings, "\nwarning: ")))
+		}
+		cases.WriteString("    </testcase>\n")
 	}
-	file.Name, file.Tests, file.Time = suite, len(file.Suite.Cases), seconds(longest)
-	file.Suite.junitCounts = file.junitCounts
-	body, _ := xml.MarshalIndent(file, "", "  ") // it has only strings and numbers
-	return fmt.Appendf(nil, "%s%s\n", xml.Header, body)
+	return fmt.Appendf(nil, `<?xml version="1.0" encoding="UTF-8"?>
+<testsuites %s>
+  <testsuite %[1]s>
+%s  </testsuite>
+</testsuites>
+`, fmt.Sprintf(`name="%s" tests="%d" failures="%d" errors="0" time="%s"`, suite, len(entries), failures, seconds(longest)), &cases)
+}
+
+func seconds(milliseconds int64) string { return fmt.Sprintf("%.3f", float64(milliseconds)/1000) }
+
+// xmlText also replaces the characters that XML cannot hold at all.
+func xmlText(text string) string {
+	return html.EscapeString(strings.NewReplacer("\ufffe", "\ufffd", "\uffff", "\ufffd").Replace(redact.Printable(text)))
 }
