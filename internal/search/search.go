@@ -46,7 +46,7 @@ func (x *Index) Search(request string, limit int) []Hit { return x.search(parseQ
 
 const (
 	nameCoverageBonus = 0.7
-	changeInQuestion  = 0.75
+	changeInQuestion  = 0.55
 	furtherMatch      = 0.35 // each match of a concept after its best
 	exactNameScore    = 1000
 )
