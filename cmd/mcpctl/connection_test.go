@@ -180,7 +180,9 @@ func TestUnreachableServers(t *testing.T) {
 }
 
 func TestLimitsOnWhatAServerSends(t *testing.T) {
-	toolWith := func(schema string) string { return `[{"name":"t","inputSchema":{"default":` + schema + `}}]` }
+	toolWith := func(schema string) string {
+		return `[{"name":"t","inputSchema":{"type":"object","default":` + schema + `}}]`
+	}
 	text := func(size int) string { return `"` + strings.Repeat("x", size) + `"` }
 	for _, transport := range []string{"stdio", "-events=false", "-events", "-sse"} {
 		t.Run(transport, func(t *testing.T) {

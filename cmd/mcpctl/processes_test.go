@@ -19,7 +19,7 @@ func TestATestLeavesNoProcess(t *testing.T) {
 	}{
 		"success":   {"-tools=1", "1m", 0, 0},
 		"exit":      {"-exit=1", "1m", 0, 1},
-		"time-out":  {"-hang", "3s", 0, 1},
+		"time-out":  {"-hang", "5s", 0, 1},
 		"interrupt": {"-hang", "1m", syscall.SIGINT, 130},
 		"terminate": {"-hang", "1m", syscall.SIGTERM, 130},
 		"hang-up":   {"-hang", "1m", syscall.SIGHUP, -1},

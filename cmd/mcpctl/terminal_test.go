@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"mcpctl/internal/testkit"
 )
@@ -30,7 +31,10 @@ func onTerminal(h *testkit.Home, columns int, line, prompt, answer string) strin
 	keys, _ := cmd.StdinPipe()
 	h.Start(cmd)
 	testkit.Eventually(h.T, "it shows "+prompt, func() bool { return strings.Contains(h.Read(screen.Name()), prompt) })
-	_, _ = io.WriteString(keys, answer)
+	if answer != "" {
+		time.Sleep(300 * time.Millisecond) // the echo goes off just after the prompt shows
+		_, _ = io.WriteString(keys, answer)
+	}
 	_ = cmd.Wait()
 	return strings.ReplaceAll(h.Read(screen.Name()), "\r\n", "\n")
 }
