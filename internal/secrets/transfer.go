@@ -54,7 +54,7 @@ func ParseRecipients(given []string) (all []age.Recipient, err error) {
 			list, _ = readText(text)
 		}
 		recipients, err := age.ParseRecipients(bytes.NewReader(list)) //nolint:staticcheck // the age keys that people have are mostly classic ones
-		if err != nil { // what was given may be a private key, so it is not shown
+		if err != nil {                                               // what was given may be a private key, so it is not shown
 			return nil, problem.Invalidf("a recipient is neither an age public key, which starts with age1, nor a file of such keys").
 				WithHint("get one by running `mcpctl secrets recipient` on the other machine")
 		}
