@@ -183,7 +183,7 @@ func (f *credentialFinder) named(name, value string) string {
 		return scheme + " " + f.take(name, rest)
 	}
 	switch {
-	case isURL(value) && !hasWord(name, "webhook", "dsn") && !(strings.Contains(value, ";") && holdsPassword(value)):
+	case isURL(value) && !hasWord(name, "webhook", "dsn") && (!strings.Contains(value, ";") || !holdsPassword(value)):
 		return f.inURL(value)
 	case strings.HasPrefix(value, "{") && strings.Contains(value, `":`):
 		return f.inJSON(name, value)
