@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"mcpctl/internal/hostsync"
 	"mcpctl/internal/manage"
 	"mcpctl/internal/safefile"
+	"mcpctl/pkg/problem"
 )
 
 type syncOptions struct {
@@ -108,7 +110,9 @@ func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
 		do = hostsync.Plans
 	}
 	plans, err := do(c.app, view, list, o.Options)
-	if err != nil {
+	if err != nil && len(list) > 1 {
+		return problem.New(problem.KindOf(err), "%w", err).WithHint("%s; or name the other hosts with --host", cmp.Or(problem.HintOf(err), "try again"))
+	} else if err != nil {
 		return err
 	}
 	if o.Mode == hostsync.Write && !o.Direct && (!o.adopt || !o.dryRun) {
@@ -119,14 +123,21 @@ func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
 
 // warnOfDuplicates looks at the hosts that get something new.
 func (c *cli) warnOfDuplicates(view *app.View, plans []*hostsync.Plan) {
+	var changed []*hosts.Host
 	for _, plan := range plans {
-		if !plan.Changed() {
-			continue
+		if plan.Changed() {
+			changed = append(changed, plan.Host)
 		}
-		report, _ := detect.Scan(c.app, view, plan.Host) // the plan has read the same records
+	}
+	if changed == nil {
+		return
+	}
+	report, _ := detect.Scan(c.app, view, changed...) // a damaged record of another host is no matter here
+	duplicates := report.Duplicates()
+	for _, plan := range plans {
 		var names []string
-		for _, duplicate := range report.Duplicates() {
-			if duplicate.Relation != detect.Own {
+		for _, duplicate := range duplicates {
+			if duplicate.Host == plan.Host && duplicate.Relation != detect.Own {
 				names = append(names, duplicate.Name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/safefile"
@@ -27,6 +28,10 @@ type Basis struct {
 	// narrowerAsks is set if such a layer has an approval setting.
 	narrowerAsks bool
 	hasPolicy    bool
+
+	// detours are worked out once, for all hosts.
+	judged  sync.Once
+	detours map[*resolve.Server]error
 }
 
 // ForRun is the basis of one context, and nothing narrower.

@@ -48,9 +48,15 @@ func mayRun(server *resolve.Server) bool {
 // Direct gives each server an entry: the host's own kind where that behaves
 // the same, and otherwise one that runs serve --only.
 func (b *Basis) Direct(host *hosts.Host, reach Reach) (entries []Entry, err error) {
+	b.judged.Do(func() {
+		b.detours = map[*resolve.Server]error{}
+		for _, server := range b.Servers() {
+			b.detours[server] = b.needsGateway(server)
+		}
+	})
 	for _, server := range b.Servers() {
 		entry := Entry{Name: b.nameFor(host, server), Server: server}
-		if entry.Detour = b.needsGateway(server); entry.Detour == nil {
+		if entry.Detour = b.detours[server]; entry.Detour == nil {
 			entry.Value, entry.Detour = host.Render(b.standalone(host, reach, server))
 		}
 		if entry.Detour != nil {
@@ -84,6 +90,8 @@ func (b *Basis) needsGateway(server *resolve.Server) error {
 		return errors.New("it holds a credential")
 	case len(entriesOf(server.ID, b.narrower)) > 0:
 		return errors.New("a workspace or project adjusts it")
+	case server.Scope == config.Project && server.Layers[len(server.Layers)-1] != config.Project:
+		return errors.New("your workspace adjusts it")
 	case asks(b.Plan.Approval) || b.narrowerAsks:
 		return errors.New("the approval setting applies to it")
 	case server.Obstacle != nil && server.Obstacle.Cause != resolve.CauseMissingValue:

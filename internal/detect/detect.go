@@ -43,7 +43,8 @@ type Report struct {
 	// Faults are the files that could not be read, each once.
 	Faults []Fault
 
-	view *app.View
+	view  *app.View
+	index index
 }
 
 // Fault is a file that could not be read.
@@ -66,12 +67,12 @@ func Scan(a *app.App, view *app.View, named ...*hosts.Host) (*Report, error) {
 	}
 	written, err := hostsync.WrittenEntries(a)
 	group.Wait()
-	report, index := &Report{view: view}, newIndex(view)
+	report := &Report{view: view, index: newIndex(view)}
 	for _, scan := range scans {
 		borrows := len(named) > 0 || !slices.ContainsFunc(scan.Entries, isBorrowed) || scan.Host.Installed(env)
 		for _, entry := range scan.Entries {
 			if borrows || !entry.Borrowed {
-				report.Found = append(report.Found, index.relate(&Found{Entry: entry, scan: scan}, written))
+				report.Found = append(report.Found, report.index.relate(&Found{Entry: entry, scan: scan}, written))
 			}
 		}
 		for _, fault := range scan.Faults {
@@ -87,22 +88,27 @@ func isBorrowed(entry *hosts.Entry) bool { return entry.Borrowed }
 
 // index finds the servers that may be the same as an entry.
 type index struct {
-	plan       *resolve.Plan
-	stored     importer.Stored
-	byEndpoint map[string][]*resolve.Server
+	plan   *resolve.Plan
+	stored importer.Stored
+	// byEndpoint is made only if there is an entry to look up.
+	byEndpoint func() map[string][]*resolve.Server
 }
 
 func newIndex(view *app.View) index {
-	x := index{plan: view.Plan, byEndpoint: map[string][]*resolve.Server{}}
+	x := index{plan: view.Plan}
 	x.stored.Secret = func(name string) string {
 		value, _ := view.Context.Secret(name) // without the store, the two differ
 		return value
 	}
-	for _, server := range view.Plan.Servers {
-		if key := endpoint(server.Entry); !server.Foreign {
-			x.byEndpoint[key] = append(x.byEndpoint[key], server)
+	x.byEndpoint = sync.OnceValue(func() map[string][]*resolve.Server {
+		servers := map[string][]*resolve.Server{}
+		for _, server := range view.Plan.Servers {
+			if key := endpoint(server.Entry); !server.Foreign {
+				servers[key] = append(servers[key], server)
+			}
 		}
-	}
+		return servers
+	})
 	return x
 }
 
@@ -134,10 +140,10 @@ func (x index) relate(found *Found, written hostsync.Written) *Found {
 	} else if named != nil {
 		found.Relation = Different
 	}
-	if found.Server == nil || len(x.byEndpoint) == 0 {
+	if found.Server == nil || len(x.plan.Servers) == 0 {
 		return found
 	}
-	for _, server := range slices.Insert(slices.Clone(x.byEndpoint[endpoint(found.Server)]), 0, named) {
+	for _, server := range slices.Insert(slices.Clone(x.byEndpoint()[endpoint(found.Server)]), 0, named) {
 		if server == nil {
 			continue
 		}

@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"mcpctl/internal/hosts"
 	"mcpctl/internal/rawjson"
@@ -26,10 +27,6 @@ func (d Duplicate) String() string {
 // Duplicates lists the loaded entries that have the name or the address of an
 // active server.
 func (r *Report) Duplicates() (duplicates []Duplicate) {
-	active := map[string]*resolve.Server{}
-	for _, server := range r.view.Plan.Active() {
-		active[endpoint(server.Entry)] = server
-	}
 	hasGateway := map[*hosts.Host]bool{}
 	for _, found := range r.Found {
 		hasGateway[found.Host] = hasGateway[found.Host] || found.IsGateway()
@@ -37,7 +34,10 @@ func (r *Report) Duplicates() (duplicates []Duplicate) {
 	for _, found := range r.Found {
 		server := found.Managed
 		if found.Server != nil && found.Relation != Same && (server == nil || server.State != resolve.Active) {
-			server = active[endpoint(found.Server)]
+			alike := r.index.byEndpoint()[endpoint(found.Server)]
+			if i := slices.IndexFunc(alike, func(s *resolve.Server) bool { return s.State == resolve.Active }); i >= 0 {
+				server = alike[i]
+			}
 		}
 		if server != nil && server.State == resolve.Active && found.State == hosts.Loaded && !found.IsGateway() &&
 			(found.Relation != Own || hasGateway[found.Host]) {
@@ -50,16 +50,6 @@ func (r *Report) Duplicates() (duplicates []Duplicate) {
 // IsGateway reports whether the host loads the entry, and it serves all servers.
 func (f *Found) IsGateway() bool {
 	return f.Own && f.State == hosts.Loaded && !rawjson.Get(f.Raw, `args.#(=="--only")`).Exists() && !rawjson.Get(f.Raw, `command.#(=="--only")`).Exists()
-}
-
-// Delivers reports whether a host loads any entry of mcpctl's.
-func (r *Report) Delivers(host *hosts.Host) bool {
-	for _, found := range r.Found {
-		if found.Host == host && found.Relation == Own && found.State == hosts.Loaded {
-			return true
-		}
-	}
-	return false
 }
 
 // Exposed names the fields of the entry that hold a credential in plain text.

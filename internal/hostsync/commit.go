@@ -15,9 +15,9 @@ import (
 
 // Plans works out the syncs of several hosts. If one cannot be done, none is.
 func Plans(a *app.App, view *app.View, list []*hosts.Host, options Options) ([]*Plan, error) {
-	plans := make([]*Plan, len(list))
+	plans, from := make([]*Plan, len(list)), newSource(a, view)
 	return plans, each(len(list), func(i int) (err error) {
-		plans[i], err = NewPlan(a, view, list[i], options)
+		plans[i], err = from.plan(list[i], options)
 		return err
 	})
 }
@@ -78,7 +78,7 @@ func (p *Plan) write(i int, mode os.FileMode) (err error) {
 	const mostTries = 20
 	for tries := 1; p.Files[i].Changed(); tries++ {
 		file := p.Files[i]
-		if err := p.store.backUp(file.before); err != nil {
+		if err := p.store.backUp(file.next.Before, file.before); err != nil {
 			return err
 		}
 		if err = swap(file.Path, file.before, file.after, mode); !errors.Is(err, safefile.ErrChanged) || tries == mostTries {
@@ -96,7 +96,7 @@ func (p *Plan) saveRecord() error {
 	if p.options.Mode == Undo {
 		return p.saveUndone()
 	}
-	p.next.Version, p.next.Previous, p.next.Files = formatVersion, p.last.Previous, map[string]*fileRecord{}
+	p.next.Version, p.next.Previous, p.next.Backups, p.next.Files = formatVersion, p.last.Previous, p.last.Backups, map[string]*fileRecord{}
 	for _, file := range p.Files {
 		// A sync that changes no file is no step to undo, and keeps the last one's backups.
 		if last := p.last.Files[file.Path]; last != nil && !p.Changed() {
@@ -107,10 +107,10 @@ func (p *Plan) saveRecord() error {
 		}
 	}
 	if p.Changed() {
-		if err := p.store.backUp(p.lastText); err != nil {
+		p.next.follow(p.last, digest(p.lastText))
+		if err := p.store.backUp(p.next.Previous, p.lastText); err != nil {
 			return err
 		}
-		p.next.Previous = digest(p.lastText)
 	} else if bytes.Equal(bytes.TrimSpace(p.lastText), rawjson.Marshal(p.next)) || p.lastText == nil && p.options.Mode == Remove {
 		return nil
 	}

@@ -37,6 +37,11 @@ func (p *Plan) edit(path string) (*File, error) {
 		return nil, problem.Invalidf("%w", err).WithHint("%s", cmp.Or(problem.HintOf(err), "check the file's permissions"))
 	}
 	last, wanted := cmp.Or(p.last.Files[path], &fileRecord{}), p.goals[path]
+	found := digest(text)
+	untouched := found == last.Written
+	if untouched && p.options.Mode != Undo && p.isSettled(last, wanted) {
+		return &File{Path: path, before: text, after: text, next: last.unchanged()}, nil
+	}
 	syntax := p.Host.SyntaxOf(path)
 	members, err := syntax.Parse(path, text)
 	if err != nil {
@@ -56,7 +61,6 @@ func (p *Plan) edit(path string) (*File, error) {
 	m.merge(last, wanted)
 	file := &File{Path: path, Changes: m.changes, Conflicts: m.conflicts, before: text, after: text, next: m.next}
 
-	untouched := digest(text) == last.Written
 	if backup, ok := p.exactBytes(path, last); untouched && ok {
 		file.after, file.Conflicts = backup, nil
 	} else if len(m.changes) > 0 {
@@ -68,8 +72,28 @@ func (p *Plan) edit(path string) (*File, error) {
 			file.after = nil
 		}
 	}
-	file.note(last, untouched)
+	file.note(last, found)
 	return file, nil
+}
+
+// isSettled reports whether a file that is as we left it has just what is wanted.
+func (p *Plan) isSettled(last *fileRecord, wanted goal) bool {
+	same := func(a, b item) bool { return slices.Equal(a.Path, b.Path) && bytes.Equal(a.Value, b.Value) }
+	if last.Contested || last.isEmpty() || len(wanted.adopted) > 0 || !slices.EqualFunc(last.Items, wanted.items, same) || !slices.EqualFunc(last.Displaced, wanted.displaced, same) {
+		return false
+	}
+	for _, item := range wanted.items {
+		if item.isEntry() {
+			p.inPlace[item.name()] = true
+		}
+	}
+	return true
+}
+
+func (f *fileRecord) unchanged() fileRecord {
+	next := *f
+	next.Before = f.Written
+	return next
 }
 
 // exactBytes returns the backup that an undo or a removal may go back to, if
@@ -86,12 +110,14 @@ func (p *Plan) exactBytes(path string, last *fileRecord) ([]byte, bool) {
 }
 
 // note records the file's versions.
-func (f *File) note(last *fileRecord, untouched bool) {
-	f.next.Before, f.next.Written = digest(f.before), digest(f.after)
+func (f *File) note(last *fileRecord, found string) {
+	if f.next.Before, f.next.Written = found, found; f.Changed() {
+		f.next.Written = digest(f.after)
+	}
 	if last.isEmpty() {
 		f.next.Original = f.next.Before
 	} else {
-		f.next.Original, f.next.Touched, f.next.Folders = last.Original, last.Touched || !untouched, last.Folders
+		f.next.Original, f.next.Touched, f.next.Folders = last.Original, f.next.Touched || last.Touched || found != last.Written, last.Folders
 	}
 	for dir := filepath.Dir(f.Path); f.before == nil && f.after != nil && !exists(dir) && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
 		f.next.Folders = append(f.next.Folders, dir)

@@ -152,7 +152,7 @@ func (m *merger) conflict(i item, message string) {
 	if !i.isEntry() {
 		name = "the approval of " + i.Server + "/" + i.Tool
 	}
-	m.conflicts = append(m.conflicts, Conflict{m.file, name, message})
+	m.conflicts, m.next.Contested = append(m.conflicts, Conflict{m.file, name, message}), true
 }
 
 func (m *merger) displace(entry item) {
@@ -185,10 +185,13 @@ func (m *merger) place(want, old item, wasWritten bool) {
 	ours := true
 	switch {
 	case docedit.Equal(present, value):
+		// One that runs mcpctl is ours whoever wrote it, and no backup is without it.
 		ours = wasWritten || want.Gateway
+		m.next.Touched = m.next.Touched || ours && !wasWritten
 	case !want.isEntry() && (!m.inPlace[want.Entry] || present != nil && !wasWritten):
 		// It would approve a server that is not ours, or overrule the user.
 		m.keep(old, wasWritten)
+		m.next.Contested = true
 		return
 	case wasWritten && present == nil && !m.force:
 		m.conflict(want, "was deleted since it was synced, so it stays out; --force brings it back")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/deliver"
@@ -108,7 +109,7 @@ func Found(a *app.App, dir string, options Options) (list []*hosts.Host, err err
 			return nil, err
 		}
 		inProject := options.Project && exists(p.file)
-		if p.last.Config != "" || options.Mode == Undo && p.lastText != nil || writes && (inProject || host.Installed(env)) {
+		if p.last.hasItems() || options.Mode == Undo && p.lastText != nil || writes && (inProject || host.Installed(env)) {
 			list = append(list, host)
 		}
 	}
@@ -123,16 +124,30 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// NewPlan works out a sync from the view's directory. An undo or a removal
-// reads nothing else of the view, so that they work on a broken config.
-func NewPlan(a *app.App, view *app.View, host *hosts.Host, options Options) (*Plan, error) {
-	p, err := open(a, host, hosts.Here(a, view.Dir), options)
+// source is what the plans of several hosts are made from.
+type source struct {
+	app  *app.App
+	view *app.View
+	env  hosts.Env
+
+	mu    sync.Mutex
+	bases map[string]*deliver.Basis
+}
+
+func newSource(a *app.App, view *app.View) *source {
+	return &source{app: a, view: view, env: hosts.Here(a, view.Dir), bases: map[string]*deliver.Basis{}}
+}
+
+// plan works out a sync from the view's directory. An undo or a removal reads
+// nothing else of the view, so that they work on a broken config.
+func (s *source) plan(host *hosts.Host, options Options) (*Plan, error) {
+	p, err := open(s.app, host, s.env, options)
 	switch {
 	case err != nil:
 	case options.Mode == Undo:
 		err = p.goBack()
 	case options.Mode != Remove:
-		err = p.goForward(a, view)
+		err = p.goForward(s)
 	}
 	if err != nil {
 		return nil, err
@@ -168,10 +183,11 @@ func (p *Plan) goBack() (err error) {
 	return nil
 }
 
-func (p *Plan) goForward(a *app.App, view *app.View) error {
+func (p *Plan) goForward(from *source) error {
+	a := from.app
 	p.next.Config, p.next.Direct = a.Paths.Config, p.options.Direct || p.options.Mode == Check && p.last.Direct
 	p.next.Reach = p.reach(a)
-	basis, err := p.basis(a, view)
+	basis, err := p.basis(from)
 	if err == nil {
 		err = p.want(basis)
 	}
@@ -180,9 +196,11 @@ func (p *Plan) goForward(a *app.App, view *app.View) error {
 	}
 	p.keepDisplaced()
 	if p.Host.Merges {
-		others, err := records(a, p.Host.ID)
-		if err != nil {
-			return err
+		var others []*record
+		if p.next.Direct {
+			if others, err = records(a, p.Host.ID); err != nil {
+				return err
+			}
 		}
 		p.avoidMixedKinds(others)
 	}
@@ -195,15 +213,19 @@ func (p *Plan) goForward(a *app.App, view *app.View) error {
 	return nil
 }
 
-func (p *Plan) basis(a *app.App, view *app.View) (*deliver.Basis, error) {
-	if p.options.Project {
-		return deliver.ForProject(a, view), nil
+func (p *Plan) basis(from *source) (_ *deliver.Basis, err error) {
+	from.mu.Lock()
+	defer from.mu.Unlock()
+	key := fmt.Sprint(p.options.Project, p.last.Projects)
+	if from.bases[key] == nil {
+		if p.options.Project {
+			from.bases[key] = deliver.ForProject(from.app, from.view)
+		} else if from.bases[key], err = deliver.ForUser(from.app, from.view, p.last.Projects); err != nil {
+			return nil, err
+		}
 	}
-	basis, err := deliver.ForUser(a, view, p.last.Projects)
-	if err == nil {
-		p.next.Projects = basis.Projects
-	}
-	return basis, err
+	p.next.Projects = from.bases[key].Projects
+	return from.bases[key], nil
 }
 
 func (p *Plan) reach(a *app.App) deliver.Reach {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,8 @@ type record struct {
 	Files map[string]*fileRecord `json:"files"`
 	// Previous is the backup of the record before this one, if there was one.
 	Previous string `json:"previous,omitempty"`
+	// Backups names those that undoing each sync takes, the latest first.
+	Backups [][]string `json:"backups,omitempty"`
 }
 
 // summary is enough of what a sync wanted to tell that another is due.
@@ -65,6 +68,8 @@ type fileRecord struct {
 	Written  string `json:"written"`
 	// Touched is set if someone else has changed the file between two syncs.
 	Touched bool `json:"touched,omitempty"`
+	// Contested is set if some of the items were not found as they were written.
+	Contested bool `json:"contested,omitempty"`
 }
 
 func (f *fileRecord) isEmpty() bool { return len(f.Items)+len(f.Displaced) == 0 }
@@ -121,6 +126,10 @@ func (s store) read(name string) (*record, []byte, error) {
 	return found, data, nil
 }
 
+func (r *record) hasItems() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Files)), func(file *fileRecord) bool { return !file.isEmpty() })
+}
+
 func (r *record) isWhole() bool {
 	for _, file := range r.Files {
 		if file == nil || slices.ContainsFunc(slices.Concat(file.Items, file.Displaced), func(i item) bool { return len(i.Path) == 0 || i.Value == nil }) {
@@ -135,11 +144,11 @@ func (s store) write(r *record) error {
 	return safefile.Write(s.path(recordName), append(rawjson.Marshal(r), '\n'), safefile.Private)
 }
 
-func (s store) backUp(data []byte) error {
-	if _, err := os.Stat(s.path(digest(data))); data == nil || err == nil {
+func (s store) backUp(name string, data []byte) error {
+	if _, err := os.Stat(s.path(name)); data == nil || err == nil {
 		return nil
 	}
-	return safefile.Write(s.path(digest(data)), data, safefile.Private)
+	return safefile.Write(s.path(name), data, safefile.Private)
 }
 
 // restore returns the bytes of a backup, which are nil for a file that did not exist.
@@ -151,24 +160,21 @@ func (s store) restore(name string) (data []byte, ok bool) {
 	return data, digest(data) == name
 }
 
+// follow makes r the step after last, whose backup has this name.
+func (r *record) follow(last *record, name string) {
+	needed := []string{name}
+	for _, path := range slices.Sorted(maps.Keys(r.Files)) {
+		needed = append(needed, r.Files[path].Original, r.Files[path].Before)
+	}
+	r.Previous, r.Backups = name, append([][]string{needed}, last.Backups[:min(len(last.Backups), undoDepth-1)]...)
+}
+
 // prune deletes the backups that no undo can reach.
 func (s store) prune(latest *record) {
 	files, _ := os.ReadDir(string(s))
-	if len(files) <= undoDepth {
-		return
-	}
-	needed := map[string]bool{recordName: true}
-	for r, depth := latest, 0; r != nil && depth < undoDepth; depth++ {
-		for _, file := range r.Files {
-			needed[file.Original], needed[file.Before] = true, true
-		}
-		if needed[r.Previous] = true; r.Previous == "" {
-			break
-		}
-		r, _, _ = s.read(r.Previous)
-	}
+	needed := append(slices.Concat(latest.Backups...), recordName)
 	for _, file := range files {
-		if !needed[file.Name()] {
+		if !slices.Contains(needed, file.Name()) {
 			_ = os.Remove(s.path(file.Name()))
 		}
 	}

@@ -26,12 +26,12 @@ func (s Stale) String() string {
 // Behind lists the syncs that the config has moved on from. It starts nothing,
 // and does not look at the entries in the hosts' files.
 func Behind(a *app.App) ([]Stale, error) {
-	return eachSync(a, func(view *app.View, host *hosts.Host, last *record) (string, error) {
+	return eachSync(a, func(from *source, host *hosts.Host, last *record) (string, error) {
 		p := &Plan{
-			Host: host, options: Options{Project: last.Dir != ""}, env: hosts.Here(a, view.Dir), goals: map[string]goal{},
+			Host: host, options: Options{Project: last.Dir != ""}, env: from.env, goals: map[string]goal{},
 			last: last, next: &record{Direct: last.Direct, Reach: last.Reach},
 		}
-		basis, err := p.basis(a, view)
+		basis, err := p.basis(from)
 		if err == nil {
 			err = p.want(basis)
 		}
@@ -52,8 +52,8 @@ func Behind(a *app.App) ([]Stale, error) {
 
 // Drifted lists the syncs for which sync --check would fail.
 func Drifted(a *app.App) ([]Stale, error) {
-	return eachSync(a, func(view *app.View, host *hosts.Host, last *record) (string, error) {
-		p, err := NewPlan(a, view, host, Options{Mode: Check, Project: last.Dir != ""})
+	return eachSync(a, func(from *source, host *hosts.Host, last *record) (string, error) {
+		p, err := from.plan(host, Options{Mode: Check, Project: last.Dir != ""})
 		switch {
 		case err != nil:
 			return "a file that cannot be read (" + err.Error() + ")", nil
@@ -67,20 +67,22 @@ func Drifted(a *app.App) ([]Stale, error) {
 	})
 }
 
-func eachSync(a *app.App, reasonFor func(*app.View, *hosts.Host, *record) (string, error)) (stale []Stale, err error) {
+func eachSync(a *app.App, reasonFor func(*source, *hosts.Host, *record) (string, error)) (stale []Stale, err error) {
 	all, err := records(a, "")
-	views := map[string]*app.View{}
+	sources := map[string]*source{}
 	for _, last := range all {
 		host, unknown := hosts.Find(last.Host)
 		if unknown != nil || last.Config != a.Paths.Config || last.Dir != "" && !app.IsDir(last.Dir) {
 			continue
 		}
-		if views[last.Dir] == nil {
-			if views[last.Dir], err = a.Load(app.Request{Dir: last.Dir}); err != nil {
+		if sources[last.Dir] == nil {
+			view, err := a.Look(app.Request{Dir: last.Dir})
+			if err != nil {
 				return stale, err
 			}
+			sources[last.Dir] = newSource(a, view)
 		}
-		reason, err := reasonFor(views[last.Dir], host, last)
+		reason, err := reasonFor(sources[last.Dir], host, last)
 		if err != nil {
 			return stale, err
 		}

@@ -193,7 +193,7 @@ func TestEveryHostIsLeftWithoutATrace(t *testing.T) {
 func TestTheHostsWriteBetweenReadAndWriteIsKept(t *testing.T) {
 	f := newFixture(t, "claude")
 	f.write(f.file, `{"runs": 1}`)
-	plan, err := NewPlan(f.app, f.view, f.host, Options{})
+	plan, err := newSource(f.app, f.view).plan(f.host, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -209,7 +209,7 @@ func TestTheHostsWriteBetweenReadAndWriteIsKept(t *testing.T) {
 func TestFilesArePutBackIfOneCannotBeWritten(t *testing.T) {
 	f := newFixture(t, "claude")
 	f.write(f.file, "{}")
-	plan, err := NewPlan(f.app, f.view, f.host, Options{})
+	plan, err := newSource(f.app, f.view).plan(f.host, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -248,7 +248,7 @@ func TestRecordOfVersion1(t *testing.T) {
 	}
 	for text, want := range map[string]string{`{"version": 2}`: "newer", "{": "damaged", `{"version": 1, "files": {"a": null}}`: "damaged"} {
 		f.write(path, text)
-		if _, err := NewPlan(f.app, f.view, f.host, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newSource(f.app, f.view).plan(f.host, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
