@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"mcpctl/internal/bridge"
 	"mcpctl/internal/redact"
 	"mcpctl/internal/textfile"
+	"mcpctl/internal/toolargs"
 	"mcpctl/internal/ui"
 	"mcpctl/pkg/problem"
 )
@@ -37,10 +39,14 @@ func (c *cli) openServer(o *bridgeOptions, name string) (*bridge.Server, error) 
 	return bridge.Open(c.app, view, name, o.once)
 }
 
+func (c *cli) parseWords(ctx context.Context, words []string) ([]toolargs.Given, error) {
+	return toolargs.ParseWords(words, func(path string) ([]byte, error) { return c.readValue(ctx, path) })
+}
+
 // readValue reads the file of a K=@FILE; "-" is standard input.
-func (c *cli) readValue(path string) (data []byte, err error) {
+func (c *cli) readValue(ctx context.Context, path string) (data []byte, err error) {
 	if path == "-" {
-		data, err = textfile.ReadAll(c.In, "standard input")
+		data, err = c.ReadAll(ctx, "standard input")
 	} else {
 		data, err = textfile.Read(path)
 	}

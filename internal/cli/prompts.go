@@ -9,7 +9,6 @@ import (
 
 	"mcpctl/internal/bridge"
 	"mcpctl/internal/rawjson"
-	"mcpctl/internal/toolargs"
 	"mcpctl/internal/upstream"
 )
 
@@ -52,7 +51,7 @@ func (c *cli) promptsGet() *cobra.Command {
 		Example: "  mcpctl prompts get review explain code=@main.go",
 		Args:    arguments(2, -1), ValidArgsFunction: c.completer(serverIDs),
 		RunE: c.run(func(ctx context.Context, args []string) error {
-			given, err := toolargs.ParseWords(args[2:], c.readValue)
+			given, err := c.parseWords(ctx, args[2:])
 			if err != nil {
 				return err
 			}

@@ -74,11 +74,11 @@ func (c *cli) callTool(ctx context.Context, o *callOptions, serverName, toolName
 		return problem.Invalidf("--yes stands for a person, so it is refused under --agent, --unattended and inside `mcpctl run`").
 			WithHint("a person can make the call, or approve the tool in advance with `mcpctl tools set ID TOOL auto`")
 	}
-	base, err := c.argumentsObject(o.args)
+	base, err := c.argumentsObject(ctx, o.args)
 	if err != nil {
 		return err
 	}
-	given, err := toolargs.ParseWords(words, c.readValue)
+	given, err := c.parseWords(ctx, words)
 	if err != nil {
 		return err
 	}
@@ -111,13 +111,13 @@ func (c *cli) callTool(ctx context.Context, o *callOptions, serverName, toolName
 	return exitWith(problem.Failed)
 }
 
-func (c *cli) argumentsObject(flag string) (object json.RawMessage, err error) {
+func (c *cli) argumentsObject(ctx context.Context, flag string) (object json.RawMessage, err error) {
 	if flag == "" {
 		return nil, nil
 	}
 	object = []byte(flag)
 	if flag == "-" || strings.HasPrefix(flag, "@") {
-		if object, err = c.readValue(strings.TrimPrefix(flag, "@")); err != nil {
+		if object, err = c.readValue(ctx, strings.TrimPrefix(flag, "@")); err != nil {
 			return nil, err
 		}
 	}

@@ -87,7 +87,9 @@ func (t *translator) readToolTable(tools *field, lists *toolLists) {
 		case value.IsObject():
 			var settings fields
 			settings.add(value, "", path+".")
-			if mode := settings.take("approvalmode"); mode.Exists() {
+			if t.leavesPromptToHost(settings.peek("approvalmode").Str, lists) {
+				t.note("%s has its host's usual prompt; give it the rule \"ask\" to have mcpctl ask on every host", name)
+			} else if mode := settings.take("approvalmode"); mode.Exists() {
 				lists.approval[name] = t.approvalMode(mode.path, mode.Str)
 			}
 			if settings.take("enabled").Type == gjson.False {
@@ -104,6 +106,13 @@ func (t *translator) readToolTable(tools *field, lists *toolLists) {
 			t.skip("%s is no rule that mcpctl knows", path)
 		}
 	}
+}
+
+// leavesPromptToHost is true of a tool that a pasted text has the host prompt
+// for, as hosts do for any tool not approved in advance. From the user's own
+// Codex file, or as an exception to an approval, that is an "ask" rule.
+func (t *translator) leavesPromptToHost(mode string, lists *toolLists) bool {
+	return mode == "prompt" && t.options.Host == "" && lists.approval["*"] != config.Auto
 }
 
 func (t *translator) approvalMode(path, mode string) config.Rule {
