@@ -111,7 +111,7 @@ func hostHome(t *testing.T) *testkit.Home {
 // servers that the host loads, by name.
 func (r realHost) listed(h *testkit.Home, prefix ...string) map[string]string {
 	h.T.Helper()
-	words := append(prefix, "mcp", "list")
+	words := slices.Concat(prefix, []string{"mcp", "list"})
 	if len(prefix) == 0 {
 		words = append([]string{r.id}, words...)
 	}

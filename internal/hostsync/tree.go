@@ -110,7 +110,8 @@ func (n *node) put(element any, in bool) bool {
 	list, isList := n.value.([]any)
 	if isList && n.has(element) != in {
 		if _, known := n.elements[fingerprint(element)]; !known {
-			n.value = append(list, element)
+			list = append(list, element)
+			n.value = list
 		}
 		n.elements[fingerprint(element)] = in
 	}

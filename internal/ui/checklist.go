@@ -61,7 +61,9 @@ func (l *checklist) filter() {
 			byDetail = append(byDetail, &l.choices[i])
 		}
 	}
-	l.shown = append(l.shown, byDetail...)
+	if l.shown == nil {
+		l.shown = byDetail
+	}
 }
 
 // page is how many choices fit between the heading and the footer.
