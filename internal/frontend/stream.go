@@ -98,6 +98,7 @@ func (s *Stream) read(ctx context.Context, lines jsonrpc.LineReader, workers *wo
 			s.write(work()) // before any request that was piped in behind it
 		default:
 			workers.run(func() { s.write(work()) })
+			lines.Yield()
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime"
 
 	"mcpctl/internal/textfile"
 )
@@ -38,6 +39,14 @@ func (r LineReader) Next() ([]byte, error) {
 		default:
 			return bytes.TrimRight(bytes.Join(append(chunks, chunk), nil), "\r\n"), nil
 		}
+	}
+}
+
+// Yield lets the goroutine that was just handed a message run before the next
+// read, which would only find that nothing more has come.
+func (r LineReader) Yield() {
+	if r.reader.Buffered() == 0 {
+		runtime.Gosched()
 	}
 }
 

@@ -66,23 +66,36 @@ func Cancellation(id json.RawMessage) *Message {
 }
 
 // Running tracks the requests that one side is working on, to cancel them.
-type Running struct{ cancels sync.Map }
+type Running struct {
+	mu      sync.Mutex
+	cancels map[string]*context.CancelFunc
+}
 
 // Start returns the context for a request, and the function that ends it.
 func (r *Running) Start(parent context.Context, id json.RawMessage) (ctx context.Context, done func()) {
 	ctx, cancel := context.WithCancel(parent)
 	key := string(id)
-	r.cancels.Store(key, &cancel)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.cancels == nil {
+		r.cancels = map[string]*context.CancelFunc{}
+	}
+	r.cancels[key] = &cancel
 	return ctx, func() {
-		r.cancels.CompareAndDelete(key, &cancel)
 		cancel()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.cancels[key] == &cancel {
+			delete(r.cancels, key)
+		}
 	}
 }
 
 // Cancel acts on a cancellation notification.
 func (r *Running) Cancel(notification *Message) {
-	stored, _ := r.cancels.Load(rawjson.Get(notification.Params, "requestId").Raw)
-	if cancel, ok := stored.(*context.CancelFunc); ok {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if cancel := r.cancels[rawjson.Get(notification.Params, "requestId").Raw]; cancel != nil {
 		(*cancel)()
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
@@ -33,24 +31,10 @@ func Check(data []byte) error {
 }
 
 func tooDeep(data []byte) bool {
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= textfile.MaxDepth {
+	if len(data) <= textfile.MaxDepth || bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= textfile.MaxDepth {
 		return false
 	}
-	depth := 0
-	for i := 0; i < len(data) && depth <= textfile.MaxDepth; i++ {
-		switch data[i] {
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		}
-	}
+	_, depth := skipValue(data, skipSpace(data, 0))
 	return depth > textfile.MaxDepth
 }
 
@@ -74,9 +58,9 @@ func Bytes(value gjson.Result) json.RawMessage {
 // Items returns the elements of an array, and nothing for any other value.
 func Items(data []byte) []json.RawMessage {
 	var items []json.RawMessage
-	if array := Parse(data); array.IsArray() {
-		for _, item := range array.ForEach {
-			items = append(items, Bytes(item))
+	if at := skipSpace(data, 0); at < len(data) && data[at] == '[' {
+		for item, rest := nextValue(data[at+1:]); item != nil; item, rest = nextValue(rest) {
+			items = append(items, item)
 		}
 	}
 	return items
@@ -103,8 +87,10 @@ func String(text string) json.RawMessage { return AppendString(make([]byte, 0, l
 
 // AppendString appends the encoding of text to out.
 func AppendString(out []byte, text string) []byte {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return append(out, Marshal(text)...)
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return append(out, Marshal(text)...)
+		}
 	}
 	return append(append(append(out, '"'), text...), '"')
 }
@@ -118,88 +104,4 @@ func Marshal(value any) json.RawMessage {
 		panic(err) // only a type that JSON cannot hold gets here
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
-}
-
-// Object is a JSON object's members, in order. Its methods never change it.
-type Object []Member
-
-// Member is one key and its raw value.
-type Member struct {
-	Key   string
-	Value json.RawMessage
-}
-
-// ParseObject splits an object. Any other value gives no members.
-func ParseObject(data []byte) Object {
-	parsed := Parse(data)
-	if !parsed.IsObject() {
-		return nil
-	}
-	object := make(Object, 0, 6)
-	for key, value := range parsed.ForEach {
-		object = append(object, Member{key.Str, Bytes(value)})
-	}
-	return object
-}
-
-// Get returns a member's value or nil. As in most parsers, the last one wins.
-func (o Object) Get(key string) json.RawMessage {
-	for _, member := range slices.Backward(o) {
-		if member.Key == key {
-			return member.Value
-		}
-	}
-	return nil
-}
-
-// Text returns a member that is a string, or "".
-func (o Object) Text(key string) string { return Parse(o.Get(key)).Str }
-
-// Object returns a member that is an object, or nil.
-func (o Object) Object(key string) Object { return ParseObject(o.Get(key)) }
-
-// With sets a member in its place, or at the end; nil removes it. Repeats of
-// the key go too, in any case, since a parser down the line might prefer them.
-func (o Object) With(key string, value json.RawMessage) Object {
-	out := make(Object, 0, len(o)+1)
-	for _, member := range o {
-		if !strings.EqualFold(member.Key, key) {
-			out = append(out, member)
-		} else if value != nil {
-			out, value = append(out, Member{key, value}), nil
-		}
-	}
-	if value != nil {
-		out = append(out, Member{key, value})
-	}
-	return out
-}
-
-// WithObject is With for an object, which is left out when it is empty.
-func (o Object) WithObject(key string, value Object) Object {
-	if len(value) == 0 {
-		return o.With(key, nil)
-	}
-	return o.With(key, value.JSON())
-}
-
-// Without removes members.
-func (o Object) Without(keys ...string) Object {
-	return slices.DeleteFunc(slices.Clone(o), func(member Member) bool { return slices.Contains(keys, member.Key) })
-}
-
-// JSON encodes the object.
-func (o Object) JSON() json.RawMessage {
-	size := 2
-	for _, member := range o {
-		size += len(member.Key) + len(member.Value) + 4
-	}
-	out := append(make([]byte, 0, size), '{')
-	for i, member := range o {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(AppendString(out, member.Key), ':'), member.Value...)
-	}
-	return append(out, '}')
 }

@@ -26,6 +26,8 @@ type Logs struct {
 
 	mu      sync.Mutex
 	batches map[string][]byte
+	second  int64
+	stamp   string
 	writing sync.Mutex
 }
 
@@ -43,7 +45,10 @@ func (l *Logs) Add(id, kind, text string) {
 	if len(batch) >= largestBatch {
 		return
 	}
-	batch = append(time.Now().AppendFormat(batch, time.RFC3339), ' ')
+	if now := time.Now(); now.Unix() != l.second {
+		l.second, l.stamp = now.Unix(), now.Format(time.RFC3339+" ")
+	}
+	batch = append(batch, l.stamp...)
 	batch = append(append(append(append(batch, kind...), ' '), text...), '\n')
 	if len(batch) >= largestBatch {
 		batch = append(batch, "(more lines came too fast to keep)\n"...)

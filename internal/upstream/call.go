@@ -136,7 +136,7 @@ func (c *Conn) capabilities(request *Request) json.RawMessage {
 // paramsFor writes _meta for the server's era. The call's id stands in for
 // its progress token, since two callers may have chosen the same.
 func (c *Conn) paramsFor(pending *call) json.RawMessage {
-	modern := mcp.IsModernProtocol(pending.version)
+	modern := isModern(pending.version)
 	if !modern && pending.Params.Get("_meta") == nil {
 		return pending.Params.JSON()
 	}

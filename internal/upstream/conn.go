@@ -30,7 +30,9 @@ type Info struct {
 }
 
 // Modern reports whether the server speaks the era without a handshake.
-func (i Info) Modern() bool { return i.Protocol >= mcp.ProtocolVersion20260728 }
+func (i Info) Modern() bool { return isModern(i.Protocol) }
+
+func isModern(version string) bool { return version >= mcp.ProtocolVersion20260728 }
 
 // Has reports a capability such as "prompts" or "resources.subscribe".
 func (i Info) Has(capability string) bool {
@@ -175,7 +177,7 @@ func (c *Conn) roundTrip(ctx context.Context, request *Request, version string, 
 // withdraw tells the server to stop work on a request that no one waits for.
 func (c *Conn) withdraw(pending *call) {
 	_, overHTTP := c.transport.(*httpTransport)
-	if pending.Method == methodInitialize || pending.Method == methodDiscover || overHTTP && mcp.IsModernProtocol(pending.version) {
+	if pending.Method == methodInitialize || pending.Method == methodDiscover || overHTTP && isModern(pending.version) {
 		return // these may not be cancelled; on modern HTTP the closed response says it
 	}
 	ctx, cancel := context.WithTimeout(c.life, 250*time.Millisecond)

@@ -38,7 +38,7 @@ func (t *httpTransport) header(version string) http.Header {
 	header := make(http.Header, 8)
 	if version != "" {
 		header.Set(mcp.HeaderProtocolVersion, version)
-		if id := t.sessionID(); id != "" && !mcp.IsModernProtocol(version) {
+		if id := t.sessionID(); id != "" && !isModern(version) {
 			header.Set(mcp.HeaderSessionID, id)
 		}
 	}
@@ -52,7 +52,7 @@ func (t *httpTransport) send(ctx context.Context, m *jsonrpc.Message, call *call
 	}
 	header := t.header(version)
 	header.Set("Accept", "application/json, text/event-stream")
-	if call != nil && mcp.IsModernProtocol(version) {
+	if call != nil && isModern(version) {
 		setRoutingHeaders(header, call, m)
 	}
 
@@ -173,7 +173,7 @@ type position struct {
 func (t *httpTransport) follow(ctx context.Context, response *http.Response, call *call) error {
 	at := position{retry: 500 * time.Millisecond}
 	answered, err := t.readEvents(response.Body, call, &at)
-	for !answered && err == nil && at.lastID != "" && !mcp.IsModernProtocol(call.version) && sleep(ctx, at.retry) {
+	for !answered && err == nil && at.lastID != "" && !isModern(call.version) && sleep(ctx, at.retry) {
 		if response, err = t.openEvents(ctx, at); err != nil {
 			break
 		}

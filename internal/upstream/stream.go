@@ -80,6 +80,7 @@ func (s lineStream) read(r io.Reader, stray func([]byte)) error {
 		for _, m := range messages {
 			s.conn.receive(m, nil)
 		}
+		lines.Yield()
 	}
 }
 
