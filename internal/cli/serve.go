@@ -69,9 +69,9 @@ func (c *cli) runGateway(ctx context.Context, o *serveOptions) error {
 		if ui.IsTerminal(c.In) {
 			c.Notef("speaking MCP on standard input; an agent host normally starts this (see `mcpctl sync`)")
 		}
-		in, restore := process.Pollable(c.In, c.Out)
+		in, out, restore := process.Stdio(c.In, c.Out)
 		defer restore()
-		return g.ServeStdio(ctx, in, c.Out)
+		return g.ServeStdio(ctx, in, out)
 	}
 	o.http.Listening = func(url string) {
 		_ = c.emit(struct {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"runtime"
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/frontend"
@@ -56,6 +57,7 @@ func (g *Gateway) Close() {
 
 // ServeStdio serves one client until its input or ctx ends.
 func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	useOneThread()
 	r := g.newRouter(g.options.Request, rand.Text())
 	var options frontend.StreamOptions
 	if g.options.Request.Workspace == "" {
@@ -87,3 +89,7 @@ func (g *Gateway) hold(plan *resolve.Plan, launch *resolve.Launch) (l *link.Link
 	l.Update(launch)
 	return l, release
 }
+
+// useOneThread suits requests that come one after another: handing each between
+// threads takes longer than relaying it.
+func useOneThread() { runtime.GOMAXPROCS(1) }

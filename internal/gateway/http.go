@@ -6,6 +6,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -61,17 +62,11 @@ func (g *Gateway) ServeOverHTTP(ctx context.Context, options HTTPOptions) error 
 		return err
 	}
 
-	var open sync.WaitGroup
+	useOneThread()
+	var open connections
 	server := &http.Server{
 		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: log.New(io.Discard, "", 0),
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				open.Add(1)
-			case http.StateClosed:
-				open.Done()
-			}
-		},
+		ConnState: open.track,
 	}
 	defer server.Close()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -93,6 +88,27 @@ func (g *Gateway) ServeOverHTTP(ctx context.Context, options HTTPOptions) error 
 	case <-time.After(drainLimit):
 	}
 	return nil
+}
+
+// connections are the open ones.
+type connections struct {
+	sync.WaitGroup
+	count atomic.Int32
+	widen sync.Once
+}
+
+// With more connections than this, requests overlap and every core pays off.
+const fewConnections = 8
+
+func (c *connections) track(_ net.Conn, state http.ConnState) {
+	if state == http.StateNew {
+		if c.Add(1); c.count.Add(1) > fewConnections {
+			c.widen.Do(runtime.SetDefaultGOMAXPROCS)
+		}
+	} else if state == http.StateClosed {
+		c.count.Add(-1)
+		c.Done()
+	}
 }
 
 func listen(options *HTTPOptions) (net.Listener, error) {
