@@ -42,10 +42,10 @@ type checklist struct {
 	choices []Choice
 	query   []rune
 	// shown are the choices that match the query; cursor and top index it.
-	shown         []*Choice
-	cursor, top   int
-	columns, rows int
-	confirmed     bool
+	shown           []*Choice
+	cursor, top     int
+	columns, rows   int
+	done, confirmed bool
 }
 
 func (l *checklist) Init() tea.Cmd { return nil }
@@ -77,7 +77,8 @@ func (l *checklist) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		l.query = append(l.query, []rune(strings.TrimSpace(message.Content))...)
 		l.filter()
 	case tea.KeyPressMsg:
-		if l.press(message) {
+		// Keys that were typed ahead arrive after the last one that counts.
+		if l.done = l.done || l.press(message); l.done {
 			return l, tea.Quit
 		}
 	}
