@@ -116,13 +116,13 @@ func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
 		return err
 	}
 	if o.Mode == hostsync.Write && !o.Direct && (!o.adopt || !o.dryRun) {
-		c.warnOfDuplicates(view, plans)
+		c.reviewSynced(view, plans)
 	}
 	return c.reportSync(o, plans, out)
 }
 
-// warnOfDuplicates looks at the hosts that get something new.
-func (c *cli) warnOfDuplicates(view *app.View, plans []*hostsync.Plan) {
+// reviewSynced looks at what the hosts that get something new will load.
+func (c *cli) reviewSynced(view *app.View, plans []*hostsync.Plan) {
 	var changed []*hosts.Host
 	for _, plan := range plans {
 		if plan.Changed() {
@@ -135,6 +135,12 @@ func (c *cli) warnOfDuplicates(view *app.View, plans []*hostsync.Plan) {
 	report, _ := detect.Scan(c.app, view, changed...) // a damaged record of another host is no matter here
 	duplicates := report.Duplicates()
 	for _, plan := range plans {
+		for _, found := range report.Found {
+			if found.Host == plan.Host && found.Own && found.File == plan.Target() && !found.Scope.InProject() &&
+				(found.State == hosts.Off || found.State == hosts.Shadowed && found.ShadowedBy == nil) {
+				plan.Warnings = append(plan.Warnings, found.Name+" is not loaded: "+found.Reason)
+			}
+		}
 		var names []string
 		for _, duplicate := range duplicates {
 			if duplicate.Host == plan.Host && duplicate.Relation != detect.Own {
