@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"mcpctl/internal/rawjson"
 	"mcpctl/internal/redact"
 	"mcpctl/internal/shellwords"
@@ -60,6 +62,10 @@ func Question(tool *resolve.PlannedTool, arguments json.RawMessage) string {
 	}
 	out.WriteString("?")
 	members := rawjson.ParseObject(arguments)
+	if members == nil && rawjson.Parse(arguments).Type != gjson.Null {
+		// They go to the server all the same, and some read an object out of a string.
+		members = rawjson.Object{{Key: "(not an object)", Value: arguments}}
+	}
 	for _, member := range members {
 		// As JSON, in which no value can pass for a line of ours.
 		value := string(rawjson.Canonical(member.Value))

@@ -27,6 +27,7 @@ const (
 type rounds struct {
 	fingerprint string
 	cancel      context.CancelFunc
+	ended       <-chan struct{}
 	questions   chan question
 	finished    chan outcome
 	// current is the request that is waiting for the call, if one is.
@@ -69,6 +70,8 @@ func (r *rounds) ask(ctx context.Context, method string, params json.RawMessage)
 			questions = nil
 		case answer := <-q.answer:
 			return answer, nil
+		case <-r.ended:
+			return nil, jsonrpc.NewError(jsonrpc.InternalError, "the call ended before the agent host answered")
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -128,6 +131,7 @@ func (s *Session) inRounds(ctx context.Context, request *Request) (json.RawMessa
 func (s *Session) startRounds(ctx context.Context, request *Request) *rounds {
 	call := &rounds{questions: make(chan question), finished: make(chan outcome, 1)}
 	ctx, call.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	call.ended = ctx.Done()
 	call.current.Store(request)
 	whole := *request
 	whole.rounds = call

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpctl/internal/app"
 	"mcpctl/internal/frontend"
 	"mcpctl/internal/link"
 )
@@ -98,7 +99,7 @@ func (s *httpServer) admit(w http.ResponseWriter, r *http.Request) *frontend.End
 		}
 		// Replicas share tokens, and so can check each other's approvals.
 		router := s.newRouter(request, "approval "+token)
-		if err := router.start(); err != nil {
+		if err := router.startOn(s.firstView(request, holder)); err != nil {
 			frontend.Refuse(w, http.StatusServiceUnavailable, link.Explain(err))
 			return nil
 		}
@@ -106,4 +107,21 @@ func (s *httpServer) admit(w http.ResponseWriter, r *http.Request) *frontend.End
 		s.endpoints[digest] = &admitted{frontend.NewEndpoint(ending, router), holder, func() { endStreams(); router.stop() }}
 	}
 	return s.endpoints[digest].Endpoint
+}
+
+// firstView is the plan for a token's first request, which may come long after
+// the start: by then the config may be broken, or changed under --frozen.
+func (s *httpServer) firstView(request app.Request, holder Holder) (*app.View, error) {
+	if !s.options.Frozen {
+		if view, err := checked(s.app.Load(request)); err == nil {
+			return view, nil
+		}
+	}
+	s.main.loading.Lock()
+	inForce := s.main.view
+	s.main.loading.Unlock()
+	if holder.Agent == "" {
+		return inForce, nil
+	}
+	return checked(s.app.LoadWith(inForce.Layers.User, inForce.UserText, request))
 }

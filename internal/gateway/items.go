@@ -61,9 +61,38 @@ func (s *snapshot) merge(kind upstream.ListKind, listOf func(*member) []json.Raw
 	return items
 }
 
-// known is merge over the lists that the links have at hand.
-func (s *snapshot) known(kind upstream.ListKind) []item {
-	return s.merge(kind, func(m *member) []json.RawMessage { return itemsOf(m.link.Entry(), kind) })
+// routes is merge over the lists that the links have at hand, ready for look-ups.
+type routes struct {
+	from      []*catalog.Entry
+	items     []item
+	byExposed map[string]item
+	// samples has one item for each scheme of each server.
+	samples []item
+}
+
+// known merges again only after a list has changed.
+func (s *snapshot) known(kind upstream.ListKind) *routes {
+	entries := make([]*catalog.Entry, len(s.members))
+	for i, m := range s.members {
+		entries[i] = m.link.Entry()
+	}
+	s.routing.Lock()
+	defer s.routing.Unlock()
+	if kept := s.routes[kind.Method]; kept != nil && slices.Equal(kept.from, entries) {
+		return kept
+	}
+	found := &routes{from: entries, byExposed: map[string]item{}}
+	found.items = s.merge(kind, func(m *member) []json.RawMessage { return itemsOf(m.link.Entry(), kind) })
+	sampled := map[resolve.Named]bool{}
+	for _, item := range slices.Backward(found.items) {
+		found.byExposed[item.exposed] = item
+		scheme, _, _ := strings.Cut(item.own, ":")
+		if sample := (resolve.Named{Server: item.server.ID, Name: scheme}); !sampled[sample] {
+			sampled[sample], found.samples = true, append(found.samples, item)
+		}
+	}
+	s.routes[kind.Method] = found
+	return found
 }
 
 // fresh is merge over lists that running servers give now.
@@ -93,17 +122,13 @@ func (r *router) find(ctx context.Context, kind upstream.ListKind, exposed strin
 	if s.naming.Own && len(s.members) == 1 {
 		return item{member: s.members[0], own: exposed, exposed: exposed}, true
 	}
-	wanted := func(item item) bool { return item.exposed == exposed }
-	items := s.known(kind)
-	if !slices.ContainsFunc(items, wanted) {
-		if s = r.settled(ctx, listPatience); kind == upstream.Resources {
-			items = s.known(kind) // most are not listed, and are found by other means
-		} else {
-			items = s.fresh(ctx, kind)
-		}
+	if found, ok := s.known(kind).byExposed[exposed]; ok {
+		return found, true
 	}
-	if i := slices.IndexFunc(items, wanted); i >= 0 {
-		return items[i], true
+	// Most resources are not listed, and are found by other means.
+	if s = r.settled(ctx, listPatience); kind != upstream.Resources {
+		s.fresh(ctx, kind) // the links keep what they fetch
 	}
-	return item{}, false
+	found, ok := s.known(kind).byExposed[exposed]
+	return found, ok
 }

@@ -40,7 +40,7 @@ func (r *router) candidates(ctx context.Context, uri string) []item {
 	}
 	s := r.current()
 	likeness := map[*member]int{}
-	for _, known := range slices.Concat(s.known(upstream.Templates), s.known(upstream.Resources)) {
+	for _, known := range slices.Concat(s.known(upstream.Templates).items, s.known(upstream.Resources).samples) {
 		fixed, _, isTemplate := strings.Cut(known.own, "{")
 		if scheme, _, _ := strings.Cut(known.own, ":"); isTemplate && strings.HasPrefix(uri, fixed) {
 			likeness[known.member] = max(likeness[known.member], 2+len(fixed))
@@ -92,10 +92,44 @@ func (r *router) Subscribe(ctx context.Context, uri string, update func(rawjson.
 	}
 	resource := candidates[0]
 	prefix := strings.TrimSuffix(resource.exposed, resource.own)
-	stop, err = resource.link.Subscribe(ctx, resource.own, func(params rawjson.Object) {
-		update(params.With("uri", rawjson.String(prefix+params.Text("uri"))))
-	})
-	return stop, link.ToWire(aboutServer(resource.server, err))
+	life, end := context.WithCancel(r.life)
+	relay := func(params rawjson.Object) {
+		if life.Err() == nil {
+			update(params.With("uri", rawjson.String(prefix+params.Text("uri"))))
+		}
+	}
+	unsubscribe, err := resource.link.Subscribe(ctx, resource.own, relay)
+	if err != nil {
+		end()
+		return nil, link.ToWire(aboutServer(resource.server, err))
+	}
+	go r.keepSubscribed(life, resource, relay, unsubscribe)
+	return end, nil
+}
+
+// keepSubscribed moves a subscription to each new definition of its server,
+// until ctx ends or the server leaves the plan.
+func (r *router) keepSubscribed(ctx context.Context, resource item, update func(rawjson.Object), unsubscribe func()) {
+	defer func() { unsubscribe() }()
+	for m := resource.member; ; {
+		select {
+		case <-ctx.Done():
+		case <-m.life.Done():
+		}
+		// The router's end reaches ctx and the member in either order.
+		if ctx.Err() != nil || r.life.Err() != nil {
+			return
+		}
+		next := r.current().byID[m.server.ID]
+		if next == nil {
+			return
+		}
+		if next.link != m.link {
+			unsubscribe()
+			unsubscribe = next.link.Resubscribe(ctx, resource.own, update)
+		}
+		m = next
+	}
 }
 
 var noCompletion = json.RawMessage(`{"completion":{"values":[]}}`)

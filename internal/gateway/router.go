@@ -45,16 +45,6 @@ type router struct {
 	cached atomic.Pointer[snapshot]
 }
 
-// member is one active server.
-type member struct {
-	server  *resolve.Server
-	link    *link.Link
-	release func()
-	// fetched is closed when the first try at a missing list has ended.
-	fetched chan struct{}
-	since   time.Time
-}
-
 func (g *Gateway) newRouter(request app.Request, approvalKey string) *router {
 	r := &router{Gateway: g, request: request, approvals: newApprovals(approvalKey)}
 	r.life, r.end = context.WithCancel(g.life)
@@ -72,11 +62,16 @@ func (r *router) stop() {
 }
 
 // start makes the first plan, and refuses one on which no run may start.
-func (r *router) start() error {
-	view, err := r.app.Load(r.request)
-	if err == nil {
-		err = view.Check()
+func (r *router) start() error { return r.startOn(checked(r.app.Load(r.request))) }
+
+func checked(view *app.View, err error) (*app.View, error) {
+	if err != nil {
+		return nil, err
 	}
+	return view, view.Check()
+}
+
+func (r *router) startOn(view *app.View, err error) error {
 	if err != nil {
 		r.end()
 		return err
@@ -89,42 +84,20 @@ func (r *router) start() error {
 // adopt makes view the plan in force. A server whose definition is the same
 // keeps its process; one that is gone stops when its calls have finished.
 func (r *router) adopt(view *app.View) {
-	known := map[*link.Link]*member{}
+	known := map[string]*member{}
 	for _, old := range r.members {
-		known[old.link] = old
+		known[old.server.ID] = old
 		defer old.release()
 	}
 	var members []*member
 	for _, server := range view.Plan.Active() {
-		l, release := r.hold(view.Plan, server.Launch)
-		stop := l.OnChange(r.invalidate)
-		m := &member{server: server, link: l, release: func() { stop(); release() }, fetched: make(chan struct{}), since: time.Now()}
-		if old := known[l]; old != nil {
-			m.since = old.since
-		}
-		if members = append(members, m); l.Entry() == nil {
-			go r.fetch(m)
-		} else {
-			close(m.fetched)
-		}
+		members = append(members, r.newMember(view.Plan, server, known[server.ID]))
 	}
 	r.mu.Lock()
 	r.view, r.members = view, members
 	r.mu.Unlock()
 	r.invalidate()
 	r.reportObstacles(view.Plan)
-}
-
-// So many servers starting at once would only make each other time out.
-var fetchSlots = make(chan struct{}, 64)
-
-func (r *router) fetch(m *member) {
-	defer close(m.fetched)
-	fetchSlots <- struct{}{}
-	defer func() { <-fetchSlots }()
-	if err := m.link.Ready(r.life); err != nil && r.life.Err() == nil {
-		r.options.Notef("server %s: %s", m.server.ID, link.Explain(err))
-	}
 }
 
 // reportObstacles says once what a host would otherwise just not show.
@@ -212,6 +185,7 @@ func (r *router) Handle(ctx context.Context, request *frontend.Request) (json.Ra
 	case "tools/call":
 		return r.callTool(ctx, request)
 	case upstream.Tools.Method:
+		r.fetchAgain()
 		s := r.settled(ctx, listPatience)
 		if r.bystander != nil {
 			r.announcer.given(upstream.Tools, s)

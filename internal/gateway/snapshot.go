@@ -26,11 +26,14 @@ type snapshot struct {
 
 	listed func() json.RawMessage
 	index  func() *search.Tools
+
+	routing sync.Mutex
+	routes  map[string]*routes // by list method
 }
 
 func newSnapshot(plan *resolve.Plan, members []*member, options Options) *snapshot {
 	s := &snapshot{
-		plan: plan, naming: options.Naming, members: members,
+		plan: plan, naming: options.Naming, members: members, routes: map[string]*routes{},
 		byID: map[string]*member{}, entries: map[*member]*catalog.Entry{}, builtins: map[string]Builtin{},
 	}
 	lists := map[string][]resolve.Tool{}

@@ -148,7 +148,7 @@ func (l *Link) Call(ctx context.Context, request upstream.Request) (json.RawMess
 	request.Timeout += l.backend.Grace
 	result, err := conn.Call(ctx, request)
 	if err = FromWire(err); err != nil {
-		l.noteFailure(conn, err)
+		err = l.noteFailure(conn, err)
 	}
 	if l.backend.Log != nil && request.Method == "tools/call" {
 		l.backend.Log(l.Launch().ID, "call", describeCall(request, time.Since(started), result, err))
@@ -156,12 +156,20 @@ func (l *Link) Call(ctx context.Context, request upstream.Request) (json.RawMess
 	return result, err
 }
 
-func (l *Link) noteFailure(conn *upstream.Conn, err error) {
+// noteFailure returns err, as a failure also where it was we who closed the connection.
+func (l *Link) noteFailure(conn *upstream.Conn, err error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if _, failed := errors.AsType[*upstream.Failure](err); failed && l.conn == conn {
+	switch _, failed := errors.AsType[*upstream.Failure](err); {
+	case failed && l.conn == conn:
 		l.suspect, l.lastError = true, err
+	case !failed && errors.Is(err, conn.Err()):
+		return &upstream.Failure{
+			Status: resolve.Failed, Cause: upstream.CauseExited, Message: "it was stopped or restarted during the call",
+			Hint: "call again; a call that was under way is not repeated, and may or may not have run",
+		}
 	}
+	return err
 }
 
 // acquire returns a live connection, which stays open until release.
@@ -259,4 +267,14 @@ func (l *Link) Close() {
 	l.stop()
 	l.mu.Unlock()
 	l.closing.Wait()
+}
+
+// Gone is closed once the link has stopped for good and its processes have ended.
+func (l *Link) Gone() <-chan struct{} {
+	gone := make(chan struct{})
+	context.AfterFunc(l.life, func() {
+		l.Close()
+		close(gone)
+	})
+	return gone
 }

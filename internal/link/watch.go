@@ -108,14 +108,34 @@ func (l *Link) Subscribe(ctx context.Context, uri string, update func(params raw
 	if err != nil {
 		return nil, err
 	}
-	own := &subscriber{uri, update}
+	stop = l.addSubscriber(&subscriber{uri, update})
+	if err := l.syncSubscriptions(ctx, conn); err != nil {
+		stop()
+		return nil, FromWire(err)
+	}
+	return stop, nil
+}
+
+// Resubscribe is Subscribe for a subscription that a client has been granted
+// already. If the server cannot start now, it takes effect when it does.
+func (l *Link) Resubscribe(ctx context.Context, uri string, update func(params rawjson.Object)) (stop func()) {
+	stop = l.addSubscriber(&subscriber{uri, update})
+	conn, release, err := l.acquire(ctx)
+	defer release()
+	if err == nil {
+		_ = l.syncSubscriptions(ctx, conn) // there is no request left to fail
+	}
+	return stop
+}
+
+func (l *Link) addSubscriber(own *subscriber) (remove func()) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.subscribers == nil {
 		l.subscribers = map[*subscriber]bool{}
 	}
 	l.subscribers[own] = true
-	l.mu.Unlock()
-	stop = func() {
+	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		delete(l.subscribers, own)
@@ -124,11 +144,6 @@ func (l *Link) Subscribe(ctx context.Context, uri string, update func(params raw
 			go func() { _ = l.syncSubscriptions(l.life, conn) }()
 		}
 	}
-	if err := l.syncSubscriptions(ctx, conn); err != nil {
-		stop()
-		return nil, FromWire(err)
-	}
-	return stop, nil
 }
 
 func (l *Link) syncSubscriptions(ctx context.Context, conn *upstream.Conn) error {

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +15,7 @@ import (
 // watchState is what the connection has asked the server to report.
 type watchState struct {
 	mu           sync.Mutex
-	uris         []string
+	uris         map[string]bool
 	stop         context.CancelFunc
 	acknowledged chan struct{}
 }
@@ -41,18 +42,24 @@ func (c *Conn) Watch(ctx context.Context, uris []string) error {
 		// there is none. The wait is short, since proxies may hold back the headers.
 		c.awaitAcknowledgement(ctx, 500*time.Millisecond)
 	}
-	for _, uri := range slices.Clone(w.uris) {
-		if !slices.Contains(uris, uri) {
+	before := w.uris
+	w.uris = make(map[string]bool, len(uris))
+	for _, uri := range uris {
+		if before[uri] {
+			w.uris[uri] = true
+		}
+	}
+	for uri := range before {
+		if !w.uris[uri] {
 			_, _ = c.Call(ctx, resourceRequest("resources/unsubscribe", uri))
-			w.uris = slices.DeleteFunc(w.uris, func(old string) bool { return old == uri })
 		}
 	}
 	for _, uri := range uris {
-		if !slices.Contains(w.uris, uri) {
+		if !w.uris[uri] {
 			if _, err := c.Call(ctx, resourceRequest("resources/subscribe", uri)); err != nil {
 				return err
 			}
-			w.uris = append(w.uris, uri)
+			w.uris[uri] = true
 		}
 	}
 	return nil
@@ -138,6 +145,6 @@ func (c *Conn) rewatch() {
 	w.mu.Unlock()
 	if stop != nil {
 		stop()
-		_ = c.Watch(c.life, uris)
+		_ = c.Watch(c.life, slices.Sorted(maps.Keys(uris)))
 	}
 }

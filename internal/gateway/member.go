@@ -1,0 +1,97 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"mcpctl/internal/link"
+	"mcpctl/pkg/problem"
+	"mcpctl/pkg/resolve"
+)
+
+// member is one active server of one plan.
+type member struct {
+	server *resolve.Server
+	link   *link.Link
+	// life ends when the next plan is in force.
+	life    context.Context
+	release func()
+	since   time.Time
+	// fetched is closed when the first try at a missing list has ended.
+	fetched chan struct{}
+	// wanted asks for another try.
+	wanted chan struct{}
+	// wayFree is closed once the process of an earlier definition has ended.
+	wayFree <-chan struct{}
+}
+
+// newMember takes the place of old, which may be nil.
+func (r *router) newMember(plan *resolve.Plan, server *resolve.Server, old *member) *member {
+	l, release := r.hold(plan, server.Launch)
+	stop := l.OnChange(r.invalidate)
+	life, end := context.WithCancel(r.life)
+	m := &member{
+		server: server, link: l, life: life, release: func() { end(); stop(); release() },
+		since: time.Now(), fetched: make(chan struct{}), wanted: make(chan struct{}),
+	}
+	if old != nil && old.link == l {
+		m.since, m.wayFree = old.since, old.wayFree
+	} else if old != nil {
+		m.wayFree = old.link.Gone()
+	}
+	if l.Entry() == nil {
+		go r.fetch(m)
+	} else {
+		close(m.fetched)
+	}
+	return m
+}
+
+// fetch gets a missing list. No host calls a server whose tools it has not seen,
+// so after a failure only this can bring it back. A local server is not tried
+// by the clock, since each start may download something or open a browser.
+func (r *router) fetch(m *member) {
+	err := r.connect(m)
+	if err != nil && r.life.Err() == nil && !errors.Is(err, link.ErrStopped) {
+		r.options.Notef("server %s: %s", m.server.ID, link.Explain(err))
+	}
+	close(m.fetched)
+	for wait, wayFree := time.Second, m.wayFree; err != nil; wait = min(2*wait, time.Minute) {
+		var later <-chan time.Time
+		if m.server.Launch.URL != "" && problem.KindOf(err) != problem.Unmet {
+			later = time.After(wait)
+		}
+		select {
+		case <-later:
+		case <-m.wanted:
+		case <-wayFree: // it may have held a port or a lock
+			wayFree = nil
+		case <-m.life.Done():
+			return
+		}
+		if m.link.Entry() != nil {
+			return
+		}
+		err = r.connect(m)
+	}
+}
+
+// So many servers starting at once would only make each other time out.
+var fetchSlots = make(chan struct{}, 64)
+
+func (r *router) connect(m *member) error {
+	fetchSlots <- struct{}{}
+	defer func() { <-fetchSlots }()
+	return m.link.Ready(r.life)
+}
+
+// fetchAgain has the lists that failed tried once more, without waiting for them.
+func (r *router) fetchAgain() {
+	for _, m := range r.current().members {
+		select {
+		case m.wanted <- struct{}{}:
+		default:
+		}
+	}
+}
