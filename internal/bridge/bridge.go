@@ -17,6 +17,7 @@ import (
 	"mcpctl/internal/pool"
 	"mcpctl/internal/rawjson"
 	"mcpctl/internal/redact"
+	"mcpctl/internal/textfile"
 	"mcpctl/internal/upstream"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
@@ -128,7 +129,14 @@ func (s *Server) CallTool(ctx context.Context, call ToolCall) (json.RawMessage, 
 // The shell can ask a person, but has no model to sample.
 var capabilities = json.RawMessage(`{"elicitation":{"form":{},"url":{}}}`)
 
+// envelopeRoom is for what a message holds besides its arguments.
+const envelopeRoom = 4 << 10
+
 func (s *Server) request(ctx context.Context, request upstream.Request) (json.RawMessage, error) {
+	// The daemon could only answer that without an id, which would leave us waiting.
+	if len(request.Params.Get("arguments")) > textfile.MaxSize-envelopeRoom {
+		return nil, problem.Invalidf("with these arguments, %w", jsonrpc.ErrTooLarge).WithHint("send less at a time")
+	}
 	request.Timeout, request.Capabilities = s.Launch.CallTimeout, capabilities
 	result, err := s.link.Call(ctx, request)
 	return result, s.explain(err)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -84,31 +83,35 @@ func (p *person) Ask(ctx context.Context, method string, params json.RawMessage)
 }
 
 func (p *person) fillForm(ctx context.Context, form toolargs.Signature) (json.RawMessage, error) {
-	var content json.RawMessage
-	for i := 0; i < len(form.Parameters); {
-		field := form.Parameters[i]
-		prompt := fmt.Sprintf("%s (%s)", cmp.Or(field.Description, field.Name), field.Type)
-		if field.Default != nil {
-			prompt += " [" + string(field.Default) + "]"
-		}
-		text, err := p.cli.Ask(ctx, "  "+redact.Line(prompt)+": ")
+	var content rawjson.Object
+	for _, field := range form.Parameters {
+		value, err := p.fillField(ctx, field)
 		if err != nil {
 			return nil, err
-		}
-		given := []toolargs.Given{{Name: field.Name, Text: text}}
-		switch {
-		case text == "" && field.Default != nil:
-			given[0].Text, given[0].IsJSON = string(field.Default), true
-		case text == "" && field.Required:
-			continue
-		case text == "":
-			given = nil
-		}
-		if filled, err := form.Build(content, given); err != nil {
-			p.Notef("  %v", err)
-		} else {
-			content, i = filled, i+1
+		} else if value != nil {
+			content = append(content, rawjson.Member{Key: field.Name, Value: value})
 		}
 	}
-	return rawjson.ParseObject(content).JSON(), nil
+	return content.JSON(), nil
+}
+
+// fillField asks until the answer fits. It gives nil for a field that is left out.
+func (p *person) fillField(ctx context.Context, field toolargs.Parameter) (json.RawMessage, error) {
+	for {
+		text, err := p.cli.Ask(ctx, "  "+redact.Line(p.redactor.String(field.Prompt()))+": ")
+		switch {
+		case err != nil:
+			return nil, err
+		case text == "" && (field.Default != nil || !field.Required):
+			return field.Default, nil
+		case text == "":
+			p.Notef("  this one is required")
+		default:
+			value, err := field.Answer(text)
+			if err == nil {
+				return value, nil
+			}
+			p.Notef("  %s", redact.Line(p.redactor.String(err.Error())))
+		}
+	}
 }

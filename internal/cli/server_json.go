@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mcpctl/internal/health"
+	"mcpctl/internal/pool"
 	"mcpctl/internal/shellwords"
 	"mcpctl/internal/ui"
 	"mcpctl/pkg/config"
@@ -68,6 +69,17 @@ func (c *cli) serverToJSON(server *resolve.Server) serverJSON {
 		}
 	}
 	return out
+}
+
+// addDaemonState shows what only the daemon knows: that it is starting the
+// server for this context, or has stopped it. A stored failure says more than "idle".
+func (s *serverJSON) addDaemonState(states map[string]resolve.Status, plan *resolve.Plan, server *resolve.Server) {
+	if len(states) == 0 || server.Launch == nil || server.Obstacle != nil || s.Status == resolve.Disabled {
+		return
+	}
+	if state := states[pool.Key(plan, server.Launch)]; state == resolve.Connecting || state == resolve.Idle && s.Status == resolve.Connected {
+		s.Status = state
+	}
 }
 
 func (s *serverJSON) setResult(result health.Result) {

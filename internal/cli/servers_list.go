@@ -12,6 +12,7 @@ import (
 
 	"mcpctl/internal/app"
 	"mcpctl/internal/manage"
+	"mcpctl/internal/pool"
 	"mcpctl/internal/ui"
 	"mcpctl/pkg/resolve"
 )
@@ -90,8 +91,11 @@ type serversJSON struct {
 
 func (c *cli) listed(view *app.View, removed bool) (servers []serverJSON, err error) {
 	if !removed {
+		states := pool.States(c.app)
 		for _, server := range c.app.Definitions(view) {
-			servers = append(servers, c.serverToJSON(server))
+			listed := c.serverToJSON(server)
+			listed.addDaemonState(states, view.Plan, server)
+			servers = append(servers, listed)
 		}
 		return servers, nil
 	}

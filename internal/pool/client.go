@@ -83,7 +83,7 @@ func daemonFailure(err error) error {
 	}
 	return &upstream.Failure{
 		Status: resolve.Failed, Cause: CauseDaemon, Message: "the daemon cannot be used: " + err.Error(),
-		Hint: cmp.Or(problem.HintOf(err), "run `mcpctl daemon stop` and try again; `tools call --once` and share = \"none\" need no daemon"),
+		Hint: cmp.Or(problem.HintOf(err), "run `mcpctl daemon stop` and try again") + "; `tools call --once` and share = \"none\" need no daemon",
 	}
 }
 
@@ -100,7 +100,7 @@ type daemonConn struct {
 	decoder *json.Decoder
 }
 
-func dialDaemon(a *app.App) (*daemonConn, error) {
+func dialDaemon(a *app.App, patience time.Duration) (*daemonConn, error) {
 	address, err := socketAddress(a.Paths, false)
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func dialDaemon(a *app.App) (*daemonConn, error) {
 		return nil, err
 	}
 	d := &daemonConn{Conn: conn, decoder: json.NewDecoder(conn)}
-	_ = conn.SetReadDeadline(time.Now().Add(greetingLimit))
+	_ = conn.SetReadDeadline(time.Now().Add(patience))
 	if err := d.decoder.Decode(&d.greeting); err != nil {
 		_ = conn.Close()
 		if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
@@ -154,7 +154,7 @@ func (d *daemonConn) usable() error {
 
 // command gives an order to a running daemon. Without one, the status says so.
 func command(ctx context.Context, a *app.App, request order) (*Status, error) {
-	d, err := dialDaemon(a)
+	d, err := dialDaemon(a, greetingLimit)
 	if errors.Is(err, errHung) {
 		return nil, daemonFailure(err)
 	} else if err != nil {
@@ -174,6 +174,23 @@ func command(ctx context.Context, a *app.App, request order) (*Status, error) {
 // ReadStatus describes the daemon, without starting one.
 func ReadStatus(ctx context.Context, a *app.App) (*Status, error) {
 	return command(ctx, a, order{Verb: verbStatus})
+}
+
+// A list is worth more than the daemon's part in it.
+const statesLimit = 500 * time.Millisecond
+
+// States gives the state of each server in the daemon, by Key. It starts no
+// daemon, and gives nothing for one that is slow to answer.
+func States(a *app.App) map[string]resolve.Status {
+	d, err := dialDaemon(a, statesLimit)
+	if err != nil {
+		return nil
+	}
+	defer d.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), statesLimit)
+	defer cancel()
+	reply, _ := d.exchange(ctx, order{Verb: verbStates})
+	return reply.States
 }
 
 // Restart reconnects the daemon's servers with this id, or all of them.

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -87,8 +86,7 @@ func (d *daemon) claim() (listener net.Listener, err error) {
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("another daemon holds %s: %w", lock.Path(), err)
 	}
-	// On a full disk it runs without; only killing it when it hangs needs the file.
-	_ = os.WriteFile(pidPath(paths), []byte(strconv.Itoa(os.Getpid())), 0o600)
+	recordPID(paths)
 	if d.address, err = socketAddress(paths, true); err == nil {
 		listener, err = listen(d.address)
 	}

@@ -20,6 +20,8 @@ import (
 const (
 	verbConnect = "connect"
 	verbStatus  = "status"
+	// verbStates is a status without the cost of measuring memory.
+	verbStates  = "states"
 	verbRestart = "restart"
 	verbStop    = "stop"
 	// verbRetire has a daemon give up its socket and leave with its last client.
@@ -54,6 +56,8 @@ type greeting struct {
 type answer struct {
 	Failure *upstream.Failure `json:"failure,omitempty"`
 	Status  *Status           `json:"status,omitempty"`
+	// States are by Key.
+	States map[string]resolve.Status `json:"states,omitempty"`
 }
 
 // Status is what the daemon is doing.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,9 +19,11 @@ import (
 // shared is one server in the daemon. Its counts are guarded by the daemon's lock.
 type shared struct {
 	*link.Link
-	workspace string
-	clients   int
-	lastUsed  time.Time
+	key, workspace string
+	// ids are the names that callers have for it, which the key leaves out.
+	ids      []string
+	clients  int
+	lastUsed time.Time
 }
 
 func (d *daemon) serve(conn net.Conn) {
@@ -43,6 +46,11 @@ func (d *daemon) serve(conn net.Conn) {
 		reply.Status = d.status()
 		d.end()
 		<-d.gone
+	case verbStates:
+		reply.States = map[string]resolve.Status{}
+		for _, server := range d.snapshot() {
+			reply.States[server.key] = server.State().Status
+		}
 	case verbRetire:
 		d.retire()
 	case verbRestart:
@@ -79,7 +87,7 @@ func (d *daemon) restart(id string) *upstream.Failure {
 	found := id == ""
 	var restarting sync.WaitGroup
 	for _, server := range d.snapshot() {
-		if id == "" || server.Launch().ID == id {
+		if id == "" || slices.Contains(server.ids, id) {
 			found = true
 			restarting.Go(func() { _ = server.Restart(d.life) })
 		}
@@ -97,11 +105,24 @@ func (d *daemon) relay(conn net.Conn, in io.Reader, request order) {
 	server := d.join(request)
 	defer d.leave(server)
 	err := server.Ready(d.life)
-	if d.life.Err() != nil || writeLine(conn, answer{Failure: asFailure(err)}) != nil || err != nil {
+	if d.life.Err() != nil || writeLine(conn, answer{Failure: d.startFailure(request, err)}) != nil || err != nil {
 		return
 	}
 	backend := &relay{server.Link, request.Launch.CallTimeout}
 	frontend.NewStream(backend, conn, frontend.StreamOptions{Verbatim: true}).Serve(d.life, in)
+}
+
+// startFailure points to a likely cause that only the daemon can see. It does
+// not stop that process, whose state may be another caller's.
+func (d *daemon) startFailure(request order, err error) *upstream.Failure {
+	failure := asFailure(err)
+	if failure != nil && failure.Cause == upstream.CauseExited && slices.ContainsFunc(d.snapshot(), func(other shared) bool {
+		return other.key != request.Key && slices.Contains(other.ids, request.Launch.ID) && other.State().PID != 0
+	}) {
+		failure.Hint = "the daemon also runs it with another definition or in another workspace; if that one holds a port or a lock, " +
+			"run `mcpctl daemon stop`; otherwise, " + failure.Hint
+	}
+	return failure
 }
 
 func (d *daemon) join(request order) *shared {
@@ -109,8 +130,11 @@ func (d *daemon) join(request order) *shared {
 	defer d.mu.Unlock()
 	server := d.servers[request.Key]
 	if server == nil {
-		server = &shared{Link: link.New(request.Launch, Own(d.app)), workspace: request.Workspace}
+		server = &shared{Link: link.New(request.Launch, Own(d.app)), key: request.Key, workspace: request.Workspace}
 		d.servers[request.Key] = server
+	}
+	if !slices.Contains(server.ids, request.Launch.ID) {
+		server.ids = append(server.ids, request.Launch.ID)
 	}
 	server.Update(request.Launch)
 	server.clients++

@@ -26,12 +26,12 @@ import (
 func ownerLock(paths home.Paths) *flock.Flock {
 	return flock.New(filepath.Join(daemonDir(paths), "owner.lock"))
 }
-func pidPath(paths home.Paths) string   { return filepath.Join(daemonDir(paths), "pid") }
+
 func daemonDir(paths home.Paths) string { return filepath.Join(paths.State, daemonFolder()) }
 
 // reach returns a connection to a current daemon, which it starts if need be.
 func reach(ctx context.Context, a *app.App) (*daemonConn, error) {
-	d, firstErr := dialDaemon(a)
+	d, firstErr := dialDaemon(a, greetingLimit)
 	if firstErr == nil && !d.outdated() {
 		return d, d.usable()
 	} else if firstErr == nil {
@@ -46,7 +46,7 @@ func reach(ctx context.Context, a *app.App) (*daemonConn, error) {
 
 	// Someone else may have seen to it while we waited for the lock.
 	if err = firstErr; !errors.Is(err, errHung) || readPID(a.Paths) != suspect {
-		d, err = dialDaemon(a)
+		d, err = dialDaemon(a, greetingLimit)
 	}
 	switch {
 	case err == nil && !d.outdated():
@@ -60,12 +60,39 @@ func reach(ctx context.Context, a *app.App) (*daemonConn, error) {
 	if err := spawn(a); err != nil {
 		return nil, err
 	}
-	return dialDaemon(a)
+	return dialDaemon(a, greetingLimit)
 }
 
-func readPID(paths home.Paths) int {
-	text, _ := os.ReadFile(pidPath(paths))
-	pid, _ := strconv.Atoi(string(text))
+// The pid is in the name of an empty file, which a full disk still has room for.
+const pidPrefix = "pid."
+
+func pidFiles(paths home.Paths) []string {
+	entries, _ := os.ReadDir(daemonDir(paths))
+	var names []string
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), pidPrefix) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// recordPID may fail: only killing a daemon that hangs needs the file.
+func recordPID(paths home.Paths) {
+	forgetPID(paths)
+	_ = os.WriteFile(filepath.Join(daemonDir(paths), pidPrefix+strconv.Itoa(os.Getpid())), nil, 0o600)
+}
+
+func forgetPID(paths home.Paths) {
+	for _, name := range pidFiles(paths) {
+		_ = os.Remove(filepath.Join(daemonDir(paths), name))
+	}
+}
+
+func readPID(paths home.Paths) (pid int) {
+	if names := pidFiles(paths); len(names) == 1 {
+		pid, _ = strconv.Atoi(strings.TrimPrefix(names[0], pidPrefix))
+	}
 	return pid
 }
 
@@ -146,7 +173,7 @@ func Stop(ctx context.Context, a *app.App) (wasRunning bool, err error) {
 }
 
 func removeTraces(paths home.Paths) {
-	_ = os.Remove(pidPath(paths))
+	forgetPID(paths)
 	if address, err := socketAddress(paths, false); err == nil {
 		removeSocket(address)
 	}

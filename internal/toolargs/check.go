@@ -3,6 +3,7 @@ package toolargs
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,9 +37,13 @@ func (s Signature) Check(arguments json.RawMessage) error {
 		return s.refuse("%s needs the argument %s", s.Name, strings.Join(missing, " and "))
 	}
 	if err := validate([]byte(s.schema.root.Raw), arguments); err != nil {
-		return s.refuse("the arguments do not fit the schema: %.500s", strings.TrimPrefix(err.Error(), "validating root: "))
+		return s.refuse("the arguments do not fit the schema: %s", ruleBroken(err))
 	}
 	return nil
+}
+
+func ruleBroken(err error) string {
+	return fmt.Sprintf("%.500s", strings.TrimPrefix(err.Error(), "validating root: "))
 }
 
 func didYouMean(name string, names []string) string {

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"mcpctl/internal/testkit"
+)
+
+func TestAPersonApprovesACallAndFillsInItsForm(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Config("approval = \"all\"\n" + stubEntry("s"))
+	terminal := h.OnTerminal("tools", "call", "s", "elicit", "text=please", "--once")
+	terminal.Answer("Run it?", "y")
+	terminal.Answer("Go on?", "y")
+	terminal.Answer("name (string):", "")
+	terminal.Answer("this one is required", "007")
+	terminal.Await(`{"action":"accept","content":{"name":"007"}}`)
+	wantPart(t, terminal.Screen(), `text: "please"`, "s asks: Your name? please")
+	wantText(t, fmt.Sprint(terminal.Wait()), "0")
+}
