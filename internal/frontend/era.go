@@ -63,8 +63,9 @@ func (r *Request) subject() (string, bool) {
 
 // fitResult adds what the modern era requires of a result, or removes it.
 func fitResult(request *Request, result json.RawMessage) json.RawMessage {
-	// The search spares most results, large ones above all, a parse.
-	marked := bytes.Contains(result, []byte(`"resultType"`))
+	// A search for the end of "resultType", which starts with a rare byte and so
+	// is quick, spares most results a parse.
+	marked := bytes.Contains(result, []byte(`Type"`))
 	cacheable := strings.HasSuffix(request.Method, "/list") || request.Method == "resources/read" || request.Method == "server/discover"
 	if !request.Modern && !marked {
 		return result

@@ -51,6 +51,7 @@ func (s *Stream) write(line []byte) {
 	if _, err := s.out.Write(line); err != nil {
 		s.abort()
 	}
+	jsonrpc.Recycle(line)
 }
 
 func (s *Stream) send(m *jsonrpc.Message) { s.write(m.Line()) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 
 	"mcpctl/internal/textfile"
 )
@@ -22,7 +23,12 @@ func NewLineReader(r io.Reader) LineReader { return LineReader{bufio.NewReaderSi
 // Next returns the next line, without its ending, in memory of its own. A last
 // line needs no ending.
 func (r LineReader) Next() ([]byte, error) {
+	// A long line starts in reused memory. A huge one goes on in chunks, since
+	// growing one buffer would take several times its size.
+	const longestStart = 4 << 20
+	var start []byte
 	var chunks [][]byte
+	defer func() { Recycle(start) }()
 	for size := 0; ; {
 		chunk, err := r.reader.ReadSlice('\n')
 		if size += len(chunk); size > textfile.MaxSize+len("\r\n") {
@@ -32,12 +38,18 @@ func (r LineReader) Next() ([]byte, error) {
 			return nil, ErrTooLarge
 		}
 		switch {
+		case errors.Is(err, bufio.ErrBufferFull) && start == nil:
+			start = append(buffer(len(chunk)), chunk...)
+		case errors.Is(err, bufio.ErrBufferFull) && len(start) < longestStart:
+			start = append(start, chunk...)
 		case errors.Is(err, bufio.ErrBufferFull):
 			chunks = append(chunks, bytes.Clone(chunk))
 		case err != nil && size == 0:
 			return nil, err
+		case chunks != nil:
+			return bytes.TrimRight(bytes.Join(slices.Concat([][]byte{start}, chunks, [][]byte{chunk}), nil), "\r\n"), nil
 		default:
-			return bytes.TrimRight(bytes.Join(append(chunks, chunk), nil), "\r\n"), nil
+			return bytes.TrimRight(bytes.Join([][]byte{start, chunk}, nil), "\r\n"), nil
 		}
 	}
 }

@@ -107,7 +107,7 @@ func (m *Message) AppendTo(out []byte) []byte {
 func (m *Message) Line() []byte {
 	const envelope = 64
 	size := envelope + len(m.ID) + len(m.Method) + len(m.Params) + len(m.Result) + len(m.Error)
-	return append(m.AppendTo(make([]byte, 0, size)), '\n')
+	return append(m.AppendTo(buffer(size)), '\n')
 }
 
 // Response answers a request. An err that is no *Error becomes an internal error.

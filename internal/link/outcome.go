@@ -17,7 +17,7 @@ import (
 
 // IsToolError reports whether a tool's result says that it failed.
 func IsToolError(result json.RawMessage) bool {
-	return bytes.Contains(result, []byte(`"isError"`)) && rawjson.Get(result, "isError").Bool()
+	return bytes.Contains(result, []byte(`Error"`)) && string(rawjson.ParseObject(result).Get("isError")) == "true"
 }
 
 // describeCall words a call for the log, without its arguments or its result.
