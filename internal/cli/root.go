@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"mcpctl/internal/buildinfo"
@@ -10,68 +12,83 @@ import (
 func Commands() *cobra.Command { return new(cli).root() }
 
 func (c *cli) root() *cobra.Command {
-	root := group("mcpctl", "Define MCP servers once, test them, and hand them to any agent host",
-		group("servers", "Define, test and switch servers",
-			c.serversAdd(),
-			c.serversImport(),
-			c.serversDetect(),
-			c.serversExport(),
-			c.serversList(),
-			c.serversShow(),
-			c.serversTest(),
-			c.serversEdit(),
-			c.serversSwitch(true),
-			c.serversSwitch(false),
-			c.serversMove(),
-			c.serversRemove(),
-			c.serversRestore(),
-			c.serversLogs(),
-			c.serversPresets(),
-			c.serversSearch(),
-			c.serversOutdated(),
-			c.serversUpgrade(),
-			c.serversLogin(),
-			c.serversLogout(),
-		),
-		group("tools", "List, switch and call tools",
-			c.toolsList(),
-			c.toolsShow(),
-			c.toolsSearch(),
-			c.toolsToggle(),
-			c.toolsSet(),
-			c.toolsPin(true),
-			c.toolsPin(false),
-			c.toolsCall(),
-			c.toolsGuide(),
-		),
-		c.resources(),
-		c.prompts(),
-		c.preview(),
-		c.sync(),
-		c.runHost(),
-		c.serve(),
-		c.daemon(),
-		c.lock(),
-		c.check(),
-		c.doctor(),
-		group("secrets", "Keep credentials out of config files",
-			c.secretsSet(),
-			c.secretsList(),
-			c.secretsRemove(),
-			c.secretsExport(),
-			c.secretsImport(),
-			c.secretsRecipient(),
-		),
-		c.workspaces(),
-		c.agents(),
-		c.trust(),
-		c.config(),
-		c.version(),
-	)
+	root := group("mcpctl", "Define MCP servers once, test them, and hand them to any agent host")
+	root.Example = `  mcpctl servers import --from all    # take over what your agent hosts have
+  mcpctl servers test                 # see which servers work, and why not
+  mcpctl preview                      # see what an agent gets in this folder
+  mcpctl sync --all --adopt           # give that to every host`
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	section("Define", c.servers(), c.tools(), c.secrets(), c.workspaces(), c.agents(), c.trust(), c.config())
+	section("Deliver and use", c.preview(), c.sync(), c.runHost(), c.serve(), c.daemon(), c.resources(), c.prompts())
+	section("Check", c.lock(), c.check(), c.doctor())
+	root.AddCommand(c.version())
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		if strings.HasSuffix(cmd.Use, " COMMAND") {
+			cmd.RunE = nil // or cobra gives a group two lines of usage
+		}
+		help(cmd, args)
+	})
 	root.Version = buildinfo.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%w", err) })
 	root.PersistentFlags().StringVar(&c.configFlag, "config", "", "use this config `file`")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON object")
 	return root
+}
+
+func (c *cli) servers() *cobra.Command {
+	return group("servers", "Define, test and switch servers",
+		c.serversAdd(),
+		c.serversImport(),
+		c.serversDetect(),
+		c.serversExport(),
+		c.serversList(),
+		c.serversShow(),
+		c.serversTest(),
+		c.serversEdit(),
+		c.serversSwitch(true),
+		c.serversSwitch(false),
+		c.serversMove(),
+		c.serversRemove(),
+		c.serversRestore(),
+		c.serversLogs(),
+		c.serversPresets(),
+		c.serversSearch(),
+		c.serversOutdated(),
+		c.serversUpgrade(),
+		c.serversLogin(),
+		c.serversLogout(),
+	)
+}
+
+func (c *cli) tools() *cobra.Command {
+	return group("tools", "List, switch and call tools",
+		c.toolsList(),
+		c.toolsShow(),
+		c.toolsSearch(),
+		c.toolsToggle(),
+		c.toolsSet(),
+		c.toolsPin(true),
+		c.toolsPin(false),
+		c.toolsCall(),
+		c.toolsGuide(),
+	)
+}
+
+func (c *cli) secrets() *cobra.Command {
+	return group("secrets", "Keep credentials out of config files",
+		c.secretsSet(),
+		c.secretsList(),
+		c.secretsRemove(),
+		c.secretsExport(),
+		c.secretsImport(),
+		c.secretsRecipient(),
+	)
 }

@@ -68,12 +68,14 @@ func (r *Report) Incoming(list []*Found) ([]manage.Incoming, []*Found) {
 		if found.Scope.InProject() {
 			entry.Project = dir
 		}
+		var original *config.Server
 		if entry.Server != nil {
+			original = entry.Server.Clone()
 			key := [2]string{entry.Project, config.IDFor(entry.Name)}
 			entry.Server = mergeInto(earlier[key], entry.Server)
 			earlier[key] = append(earlier[key], entry.Server)
 		}
-		incoming[i] = manage.Incoming{Entry: entry, Source: found.Host.ID, Suffix: found.Host.ID}
+		incoming[i] = manage.Incoming{Entry: entry, Source: found.Host.ID, Suffix: found.Host.ID, Original: original}
 	}
 	// A workspace's entry replaces a wider one even when it is disabled, which
 	// one that its host holds back must not do.

@@ -20,6 +20,9 @@ type Incoming struct {
 	// Suffix, if set, keeps both servers where a different one has the id: this
 	// one becomes ID-SUFFIX.
 	Suffix string
+	// Original, if set, is the entry as its host has it. While the host's stays
+	// the same, what the user has made of the imported copy counts as that entry.
+	Original *config.Server
 }
 
 // ImportOptions are the choices in an import.
@@ -73,19 +76,24 @@ func (d *Draft) Import(entries []Incoming, options ImportOptions) ([]Imported, e
 		}
 	}
 	d.chooseScopes(pending)
+	earlier, err := d.readImportReceipts()
+	if err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(pending, func(a, b *Imported) int { return importer.IDsFirst(a.Incoming.Entry, b.Incoming.Entry) })
 	for _, result := range pending {
 		if result.Scope.Kind == "" {
 			continue
 		}
-		if err := d.importOne(result, binder, options); err != nil {
+		if err := d.importOne(result, binder, earlier, options); err != nil {
 			return nil, err
 		}
 	}
+	d.keepImportReceipts(results)
 	return results, binder.checkAllUsed(results)
 }
 
-func (d *Draft) importOne(result *Imported, binder *secretBinder, options ImportOptions) error {
+func (d *Draft) importOne(result *Imported, binder *secretBinder, earlier map[string]bool, options ImportOptions) error {
 	entry, scope := &result.Incoming, result.Scope
 	stored := importer.Stored{
 		Secret:      func(name string) string { value, _ := d.Secret(name); return value },
@@ -95,6 +103,7 @@ func (d *Draft) importOne(result *Imported, binder *secretBinder, options Import
 	name := entry.Name
 	result.ID, result.Action = d.IDFor(scope, name), ActionImported
 	var saved, server *config.Server
+	var importedBefore bool
 	isFree := func(id string) (same bool) {
 		if saved = d.Peek(scope)[id]; saved == nil || !saved.Defines() {
 			saved = nil
@@ -103,7 +112,9 @@ func (d *Draft) importOne(result *Imported, binder *secretBinder, options Import
 		if server, same = entry.Match(saved, stored); !same {
 			server = nil
 		}
-		return same
+		// A server that was added anew has no source.
+		importedBefore = !options.Replace && saved.Source != "" && earlier[d.importReceipt(entry, Place{id, scope})]
+		return same || importedBefore
 	}
 	if !isFree(result.ID) && entry.Suffix != "" && !options.Replace {
 		name = unique(result.ID+"-"+entry.Suffix, "-", isFree)
@@ -112,7 +123,7 @@ func (d *Draft) importOne(result *Imported, binder *secretBinder, options Import
 
 	if saved != nil {
 		switch result.Action = ActionReplaced; {
-		case server != nil && saysNothingNew(server, saved):
+		case importedBefore, server != nil && saysNothingNew(server, saved):
 			result.Action = ActionUnchanged
 			return nil
 		case options.Replace:
