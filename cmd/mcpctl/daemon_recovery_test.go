@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"mcpctl/internal/testkit"
 )
 
@@ -68,4 +70,46 @@ func TestArgumentsPastTheLimitAreRefused(t *testing.T) {
 	h.Write("half", strings.Repeat("x", 33<<20))
 	result := h.Run("", "tools", "call", "s", "write", "text=@half", "path=@half", "--no-check")
 	wantPart(t, fmt.Sprint(result.Code, " ", result.Stderr), "2 error", "limit of 64 MiB")
+}
+
+func TestAWarmCallAsksTheServerForNothingElse(t *testing.T) {
+	t.Parallel()
+	h := homeWithDaemon(t)
+	h.Config(stubEntry("s", "-extras", "-log", h.Work+"/log"))
+	count(h)
+	before := h.Read("log")
+	count(h)
+	wantText(t, gjson.Get(strings.TrimPrefix(h.Read("log"), before), "..#.method").Raw, `["tools/call"]`)
+
+	before = h.Read("log")
+	wantText(t, h.Must("prompts", "list", "s", "--json").Get("prompts.#.name").Raw, `["greet"]`)
+	wantText(t, gjson.Get(strings.TrimPrefix(h.Read("log"), before), "..#.method").Raw, `["prompts/list"]`)
+}
+
+func TestAListThatFailsIsNotAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	h := homeWithDaemon(t)
+	h.Config(shellEntry("s", `stub -extras | while read -r line; do case $line in *'"resources":['*) `+
+		`echo "$line" | sed 's/"result":{/"error":{"code":1,"message":"database is down",/';; *) echo "$line";; esac; done`))
+	for _, flag := range []string{"--once", "--once=false"} {
+		result := h.Run("", "resources", "list", "s", flag)
+		wantPart(t, fmt.Sprint(result.Code, " ", result.Stderr), "1 error", "database is down")
+	}
+	wantPart(t, h.Must("resources", "list").Stderr, "warning", "database is down")
+}
+
+func TestRulesHoldForAToolThatChangesWithARestart(t *testing.T) {
+	t.Parallel()
+	for _, share := range []string{"none", "machine"} {
+		h := homeWithDaemon(t)
+		const tools = `[{"name":"look","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":%t}}]`
+		h.Write("tools", fmt.Sprintf(tools, true))
+		h.Config("approval = \"writes\"\n" + stubEntry("s", "-tools-file", h.Work+"/tools", "-pids", h.Work+"/pids", "-log", h.Work+"/log") + "share = \"" + share + "\"\n")
+		c := h.Serve(&testkit.Client{})
+		c.Text("mcp__s__look", "{}")
+		h.Write("tools", fmt.Sprintf(tools, false))
+		h.Exec(h.Command("sh", "-c", "kill -KILL "+testkit.Living(h.Read("pids"))[0]))
+		testkit.Eventually(t, "it needs approval", func() bool { return strings.Contains(c.Call("mcp__s__look", "{}").Raw, "needs a person") })
+		wantText(t, fmt.Sprint(strings.Count(h.Read("log"), `"look"`)), "1")
+	}
 }

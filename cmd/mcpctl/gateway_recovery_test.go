@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -135,4 +136,20 @@ func TestAnApprovalShowsArgumentsThatAreNoObject(t *testing.T) {
 		c.Call("mcp__s__write", arguments)
 		wantPart(t, c.Seen("elicitation/create")[i].Get("message").Str, arguments)
 	}
+}
+
+func TestGatewayWatchesARootWhoseProjectFileIsBroken(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Config(stubEntry("s"))
+	file := h.Dir + "/shop/.mcpctl.toml"
+	h.Write(file, "[broken")
+	c := h.Serve(&testkit.Client{Capabilities: `{"roots":{}}`, Answer: func(string, gjson.Result) string {
+		return fmt.Sprintf(`{"roots":[{"uri":%q}]}`, "file://"+h.Dir+"/shop")
+	}})
+	awaitTool(t, c, "mcp__s__echo", false)
+	time.Sleep(time.Second) // so that only the project file is left to cause a reload
+	h.Write(file, "[servers.s]\ntools = { write = \"off\" }\n")
+	awaitTool(t, c, "mcp__s__echo", true)
+	awaitTool(t, c, "mcp__s__write", false)
 }

@@ -41,7 +41,11 @@ func (s *Server) items(ctx context.Context, kind upstream.ListKind, live bool) (
 			return nil, s.explain(err)
 		}
 	}
-	return s.link.Items(ctx, kind), nil
+	items, err := s.link.Items(ctx, kind, s.Launch.CallTimeout)
+	if kind == upstream.Templates {
+		return items, nil // a server without any may refuse in any way
+	}
+	return items, s.explain(err)
 }
 
 // ReadResource reads one resource.

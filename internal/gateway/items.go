@@ -100,7 +100,7 @@ func (s *snapshot) fresh(ctx context.Context, kind upstream.ListKind) []item {
 	lists := make([][]json.RawMessage, len(s.members))
 	var fetching sync.WaitGroup
 	for i, m := range s.members {
-		fetching.Go(func() { lists[i] = m.link.Items(ctx, kind) })
+		fetching.Go(func() { lists[i], _ = m.link.Items(ctx, kind, listPatience) }) // one failure must not cost the others
 	}
 	fetching.Wait()
 	return s.merge(kind, func(m *member) []json.RawMessage { return lists[slices.Index(s.members, m)] })

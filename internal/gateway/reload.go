@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -51,7 +52,12 @@ func poll(ctx context.Context, stamp func() string, changed func()) {
 func (r *router) stamp() string {
 	r.loading.Lock()
 	defer r.loading.Unlock()
-	return stampOf(r.app.Sources(r.view)...)
+	sources := r.app.Sources(r.view)
+	if dir := r.request.Dir; dir != "" && dir != r.view.Dir {
+		// The host's root, whose files have made no plan so far.
+		sources = append(sources, r.app.Sources(&app.View{Dir: dir})...)
+	}
+	return stampOf(sources...)
 }
 
 func (r *router) watch() {
@@ -162,6 +168,6 @@ func (r *router) moveTo(dirs []string) (moved bool) {
 	if cwd, err := os.Getwd(); err == nil && slices.ContainsFunc(dirs, func(root string) bool { return safefile.RealPath(root) == safefile.RealPath(cwd) }) {
 		dir = safefile.RealPath(cwd)
 	}
-	r.request.Dir = dir
-	return dir != r.view.Dir
+	moved, r.request.Dir = dir != cmp.Or(r.request.Dir, r.view.Dir), dir
+	return moved
 }

@@ -63,12 +63,17 @@ func (b *backoff) fail(err error) {
 // ErrStopped is a link that was retired or closed. Nothing was sent on it.
 var ErrStopped = errors.New("the server was stopped")
 
+// CauseChanged is the cause of a call that was refused since the caller's lists
+// are out of date. They are fetched again before its next one.
+const CauseChanged = "tool_changed"
+
 func (l *Link) connect() {
 	l.mu.Lock()
 	attempt, launch, old, retryAt := l.attempt, l.launch, l.conn, l.retryAt
+	last, _ := errors.AsType[*upstream.Failure](l.lastError)
 	l.mu.Unlock()
 
-	if attempt.conn = old; old == nil || !l.answers(old) {
+	if attempt.conn = old; old == nil || !l.answers(old) || last != nil && last.Cause == CauseChanged && l.refresh(old) != nil {
 		if old != nil {
 			old.Close()
 		}

@@ -65,30 +65,27 @@ func (l *Link) Reread() {
 	}
 }
 
-// A list that is asked for live gets this long before the cached one is used.
-const liveListLimit = 5 * time.Second
-
 // Items returns prompts, resources or templates: from a running server as they
-// are now, and otherwise from the cache if it has them.
-func (l *Link) Items(ctx context.Context, kind upstream.ListKind) []json.RawMessage {
+// are now, and otherwise from the cache if it has them. With an error come the cached ones.
+func (l *Link) Items(ctx context.Context, kind upstream.ListKind, limit time.Duration) ([]json.RawMessage, error) {
 	entry := l.Entry()
 	if entry == nil || !entry.Has(kind.Capability) {
-		return nil
+		return nil, nil
 	}
 	cached, known := entry.Lists[kind.Method]
 	if known && !l.IsReady() {
-		return cached
+		return cached, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, liveListLimit)
+	ctx, cancel := upstream.WithLimit(ctx, limit)
 	defer cancel()
 	conn, release, err := l.acquire(ctx)
 	defer release()
 	if err != nil {
-		return cached
+		return cached, err
 	}
 	items, err := conn.List(ctx, kind)
 	if err != nil {
-		return cached
+		return cached, err
 	}
 	// Kept for routing. Whoever asked has the news, so no one is told.
 	l.mu.Lock()
@@ -97,7 +94,7 @@ func (l *Link) Items(ctx context.Context, kind upstream.ListKind) []json.RawMess
 	updated.Lists = maps.Clone(updated.Lists)
 	updated.Lists[kind.Method] = items
 	l.entry = &updated
-	return items
+	return items, nil
 }
 
 // Subscribe calls update, which must not block, when a resource changes. The

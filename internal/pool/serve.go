@@ -108,7 +108,7 @@ func (d *daemon) relay(conn net.Conn, in io.Reader, request order) {
 	if d.life.Err() != nil || writeLine(conn, answer{Failure: d.startFailure(request, err)}) != nil || err != nil {
 		return
 	}
-	backend := &relay{server.Link, request.Launch.CallTimeout}
+	backend := &relay{link: server.Link, callTimeout: request.Launch.CallTimeout}
 	frontend.NewStream(backend, conn, frontend.StreamOptions{Verbatim: true}).Serve(d.life, in)
 }
 
