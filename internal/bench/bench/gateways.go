@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,31 +77,27 @@ func benchCalls(s *sandbox) {
 	within("The same", m[0], "a blind relay", m[3], 0)
 }
 
-func benchHTTP(s *sandbox) {
-	s.configure(servers{"s": {Command: "stub"}}, "")
-	s.env = append(s.env, "MCPCTL_SECRET_GATEWAY_TOKEN=token")
-	urlFile := filepath.Join(s.home, "url")
-	direct, gateway := s.command("stub", "-http", urlFile, "-token", "token"), s.command("mcpctl", "serve", "--http", "0", "--json")
+// gatewayHTTP starts a gateway whose token is "token", and returns its URL.
+func (s *sandbox) gatewayHTTP() string {
+	gateway := s.command("mcpctl", "serve", "--http", "0", "--json")
+	gateway.Env = append(slices.Clip(gateway.Env), "MCPCTL_SECRET_GATEWAY_TOKEN=token")
 	news, _ := gateway.StdoutPipe()
-	check(direct.Start())
-	s.later(func() { _ = direct.Process.Kill() })
 	check(gateway.Start())
 	s.later(func() { _ = gateway.Process.Kill() })
 	var listening struct{ URL string }
 	check(json.NewDecoder(news).Decode(&listening))
-	time.Sleep(time.Second)
-	url, err := os.ReadFile(urlFile)
-	check(err)
-	m := medians(21, repeated(300, httpCall(string(url), "token", "echo")), repeated(300, httpCall(listening.URL, "token", "mcp__s__echo")))
+	return listening.URL
+}
+
+func benchHTTP(s *sandbox) {
+	s.configure(servers{"s": {Command: "stub"}}, "")
+	m := medians(41, repeated(300, httpCall(s.stubHTTP("-token", "token"), "token", "echo")), repeated(300, httpCall(s.gatewayHTTP(), "token", "mcp__s__echo")))
 	within("Small call through the HTTP gateway to a stdio stub", m[1], "the stub serving HTTP itself", m[0], 1.4)
 }
 
 func benchSearch(s *sandbox) {
 	s.configure(stubs(20, "-tools", "250"), "")
-	config := filepath.Join(s.home, ".config/mcpctl/config.toml")
-	text, err := os.ReadFile(config)
-	check(err)
-	check(os.WriteFile(config, append([]byte("tool_search = \"on\"\n"), text...), 0o600))
+	s.prependConfig("tool_search = \"on\"\n")
 	s.must("mcpctl servers test")
 	s.keepAlive(servers{"s": {Command: "stub", Args: []string{}}})
 	m := medians(11, repeated(100, s.connect("mcporter serve").call("s__echo", `{"text":"hello"}`, "hello")),

@@ -22,7 +22,7 @@ func main() {
 	log.SetFlags(0)
 	selected := regexp.MustCompile(strings.Join(os.Args[1:], "|"))
 	fmt.Println("| Work | mcpctl | Compared with | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-	for _, b := range slices.Concat(commandBenchmarks, gatewayBenchmarks) {
+	for _, b := range slices.Concat(commandBenchmarks, remoteBenchmarks, gatewayBenchmarks, []benchmark{{"growth", benchGrowth}}) {
 		if selected.MatchString(b.name) {
 			runIn(newSandbox(), b)
 		}
@@ -105,7 +105,7 @@ func row(work, ours, other, ratio, target string, met bool) {
 // faster reports work that should be target times as fast as the other.
 func faster(work string, ours time.Duration, other string, theirs time.Duration, target float64) {
 	ratio := float64(theirs) / float64(ours)
-	row(work, short(ours), other+": "+short(theirs), fmt.Sprintf("%.1f× as fast", ratio), fmt.Sprintf("%g×", target), ratio >= target)
+	row(work, short(ours), other+": "+short(theirs), fmt.Sprintf("%.3g× as fast", ratio), fmt.Sprintf("%g×", target), ratio >= target)
 }
 
 // within reports work that may take at most target times as long; 0 sets no target.

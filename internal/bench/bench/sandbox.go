@@ -24,7 +24,7 @@ type sandbox struct {
 func newSandbox() *sandbox {
 	home, err := os.MkdirTemp("", "bench")
 	check(err)
-	s := &sandbox{home: home, env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "MCPORTER_CONFIG=" + home + "/mcporter.json"}}
+	s := &sandbox{home: home, env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "MCPCTL_SYSTEM_ROOT=" + home, "MCPORTER_CONFIG=" + home + "/mcporter.json"}}
 	s.later(func() { _ = os.RemoveAll(home) })
 	s.later(func() { _ = s.command("mcpctl", "daemon", "stop").Run() })
 	return s
@@ -69,6 +69,8 @@ func (s *sandbox) run(line, want string, count int) func() time.Duration {
 
 func (s *sandbox) must(line string) { s.run(line, "", 0)() }
 
+const configFile = ".config/mcpctl/config.toml"
+
 type server struct {
 	Command   string            `json:"command"`
 	Args      []string          `json:"args"`
@@ -94,8 +96,14 @@ func (s *sandbox) configure(list servers, keys string) {
 		args, _ := json.Marshal(append([]string{}, entry.Args...))
 		fmt.Fprintf(&config, "[servers.%s]\ncommand = %q\nargs = %s\n%s\n", id, entry.Command, args, keys)
 	}
-	s.write(".config/mcpctl/config.toml", config.Bytes())
+	s.write(configFile, config.Bytes())
 	s.write("mcporter.json", list.json())
+}
+
+func (s *sandbox) prependConfig(line string) {
+	text, err := os.ReadFile(filepath.Join(s.home, configFile))
+	check(err)
+	s.write(configFile, append([]byte(line), text...))
 }
 
 // keepAlive has mcporter's daemon run the servers.
