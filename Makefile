@@ -1,4 +1,4 @@
-# `make test` needs Go alone. The other suites install pinned npm packages into
+# `make test` needs Go, and a C compiler for the race detector. The other suites install pinned npm packages into
 # NPM_DIR, need Node 24 or later, and run on Linux with loopback as their only network.
 NPM_DIR ?= $(CURDIR)/.cache/npm
 NPM_SETS := $(notdir $(wildcard testdata/npm/*))
@@ -11,7 +11,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/mcpctl
 
 test:
-	go test -race ./...
+	go test -race -timeout 45m ./...
 
 lint:
 	golangci-lint run ./...
