@@ -33,6 +33,16 @@ linters:
           deny:
             - { pkg: mcpctl/internal/app, desc: app builds on the connection }
             - { pkg: mcpctl/internal/gateway, desc: the gateway builds on the connection }
+        serving-changes-no-files:
+          files: ["**/internal/gateway/**", "**/internal/frontend/**", "**/internal/pool/**"]
+          deny:
+            - { pkg: mcpctl/internal/manage, desc: built-in tools that change the config come in through gateway.Options }
+            - { pkg: mcpctl/internal/hosts, desc: a host is only a resolve.Naming here }
+        hosts-are-facts:
+          files: ["**/internal/hosts/**", "**/internal/deliver/**", "!$test"]
+          deny:
+            - { pkg: mcpctl/internal/hostsync, desc: sync builds on the hosts }
+            - { pkg: mcpctl/internal/manage, desc: these packages write nothing }
         quick-start:
           files: ["!$test", "!**/cmd/example-server/**", "!**/internal/bench/**"]
           deny:

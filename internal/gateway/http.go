@@ -101,11 +101,12 @@ type connections struct {
 const fewConnections = 8
 
 func (c *connections) track(_ net.Conn, state http.ConnState) {
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		if c.Add(1); c.count.Add(1) > fewConnections {
 			c.widen.Do(runtime.SetDefaultGOMAXPROCS)
 		}
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		c.count.Add(-1)
 		c.Done()
 	}
