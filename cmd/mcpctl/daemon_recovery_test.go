@@ -48,9 +48,9 @@ func TestARestartUnderACallSaysSo(t *testing.T) {
 func TestTheDaemonNamesAnEarlierProcessThatMayBeInTheWay(t *testing.T) {
 	t.Parallel()
 	h := homeWithDaemon(t)
-	h.Config(exclusiveEntry("s", ""))
+	h.Config(exclusiveEntry(""))
 	count(h)
-	h.Config(exclusiveEntry("s", "-extras"))
+	h.Config(exclusiveEntry("-extras"))
 	wantPart(t, h.Run("", "tools", "call", "s", "count").Stderr, "in use", "`mcpctl daemon stop`")
 }
 

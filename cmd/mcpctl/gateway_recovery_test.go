@@ -23,9 +23,9 @@ func shellEntry(id, line string) string {
 	return fmt.Sprintf("\n[servers.%s]\ncommand = \"sh\"\nargs = %s\n", id, args)
 }
 
-// exclusiveEntry is a stub that, like a server with a port, cannot run twice.
-func exclusiveEntry(id, flags string) string {
-	return shellEntry(id, `if kill -0 $(cat holder); then echo in use >&2; exit 1; fi; echo $$ >holder; exec stub `+flags)
+// exclusiveEntry is a stub, s, that, like a server with a port, cannot run twice.
+func exclusiveEntry(flags string) string {
+	return shellEntry("s", `if kill -0 $(cat holder); then echo in use >&2; exit 1; fi; echo $$ >holder; exec stub `+flags)
 }
 
 // outlastFirstReload returns once the gateway has taken up a later config, so
@@ -70,11 +70,11 @@ func TestGatewayTriesARemoteServerAgainByItself(t *testing.T) {
 func TestANewDefinitionStartsOnceTheOldProcessHasGone(t *testing.T) {
 	t.Parallel()
 	h := testkit.NewHome(t)
-	h.Config(exclusiveEntry("s", "-log log"))
+	h.Config(exclusiveEntry("-log log"))
 	c := h.Serve(&testkit.Client{})
 	id, _ := c.Send("tools/call", testkit.CallMembers("mcp__s__sleep", `{"n":600000}`))
 	testkit.Eventually(t, "the call arrives", func() bool { return strings.Contains(h.Read("log"), `"sleep"`) })
-	h.Config(exclusiveEntry("s", "-tools 1 -log second"))
+	h.Config(exclusiveEntry("-tools 1 -log second"))
 	testkit.Eventually(t, "the new one fails", func() bool { return strings.Contains(c.Stderr(), "in use") })
 	c.Write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, id))
 	testkit.Eventually(t, "it starts unasked", func() bool { return strings.Contains(h.Read("second"), "tools/list") })
