@@ -55,6 +55,8 @@ func (f *Found) whyItStays(options hostsync.Options, projectDir string) string {
 	switch stray := f.scan.StrayRules(f.Name); {
 	case f.Server == nil, f.State == hosts.Invalid:
 		return cmp.Or(f.Skipped, f.Reason)
+	case f.isEditedCopy():
+		return "it is mcpctl's " + f.Managed.ID + ", edited here; `mcpctl servers import --from " + f.Host.ID + " " + f.Managed.ID + " --replace` takes the edit over"
 	case len(f.Dropped) > 0:
 		return "mcpctl has no place for " + strings.Join(f.Dropped, ", ")
 	case !f.Lossless():

@@ -35,6 +35,8 @@ type Found struct {
 	Managed *resolve.Server
 
 	scan *hosts.Scan
+	// synced is set if a sync wrote it, whatever has become of it since.
+	synced bool
 }
 
 // Report is what some hosts have for one directory.
@@ -134,7 +136,8 @@ func (x index) relate(found *Found, written hostsync.Written) *Found {
 		named = nil
 	}
 	found.Relation, found.Managed = Absent, named
-	if synced, edited := written.Has(found.Entry); found.Own || synced && !edited {
+	synced, edited := written.Has(found.Entry)
+	if found.synced = synced; found.Own || synced && !edited {
 		found.Relation = Own
 		return found
 	} else if named != nil {

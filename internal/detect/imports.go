@@ -68,14 +68,16 @@ func (r *Report) Incoming(list []*Found) ([]manage.Incoming, []*Found) {
 		if found.Scope.InProject() {
 			entry.Project = dir
 		}
-		var original *config.Server
+		incoming[i] = manage.Incoming{Source: found.Host.ID, Suffix: found.Host.ID, Twin: found.twin()}
 		if entry.Server != nil {
-			original = entry.Server.Clone()
+			incoming[i].Original = &importer.Entry{Name: entry.Name, Project: entry.Project, Server: entry.Server.Clone()}
 			key := [2]string{entry.Project, config.IDFor(entry.Name)}
 			entry.Server = mergeInto(earlier[key], entry.Server)
 			earlier[key] = append(earlier[key], entry.Server)
 		}
-		incoming[i] = manage.Incoming{Entry: entry, Source: found.Host.ID, Suffix: found.Host.ID, Original: original}
+		if incoming[i].Entry = entry; found.isEditedCopy() {
+			incoming[i].Suffix = ""
+		}
 	}
 	// A workspace's entry replaces a wider one even when it is disabled, which
 	// one that its host holds back must not do.
@@ -89,6 +91,21 @@ func (r *Report) Incoming(list []*Found) ([]manage.Incoming, []*Found) {
 	}
 	return incoming, list
 }
+
+// twin is the server that has the entry's definition, and reaches as far.
+func (f *Found) twin() manage.Place {
+	if f.Relation != Same {
+		return manage.Place{}
+	}
+	if kind := f.Managed.Scope.Kind; f.Scope.InProject() != (kind == config.ScopeWorkspace || kind == config.ScopeProject) {
+		return manage.Place{}
+	}
+	return manage.Place{ID: f.Managed.ID, Scope: f.Managed.Scope}
+}
+
+// isEditedCopy is true of an entry that a sync wrote for a server, and that the
+// user has changed in the host. As a second server it would escape the first one's rules.
+func (f *Found) isEditedCopy() bool { return f.synced && f.Relation == Different }
 
 func (f *Found) incoming() importer.Entry {
 	entry := f.Entry.Entry

@@ -22,7 +22,11 @@ type Incoming struct {
 	Suffix string
 	// Original, if set, is the entry as its host has it. While the host's stays
 	// the same, what the user has made of the imported copy counts as that entry.
-	Original *config.Server
+	Original *importer.Entry
+	// Twin, if set, is a server of another id or layer with the same definition.
+	Twin Place
+	// Renamed is set if the user chose its name.
+	Renamed bool
 }
 
 // ImportOptions are the choices in an import.
@@ -53,7 +57,12 @@ type Imported struct {
 	Action ImportAction
 	// Reason explains ActionKept and ActionSkipped.
 	Reason string
+
+	// asImported is set if an earlier import of this very entry went to Place.
+	asImported bool
 }
+
+const otherSettings = "it is saved with other settings"
 
 // Written reports whether the entry was put into its layer.
 func (i Imported) Written() bool { return i.Action == ActionImported || i.Action == ActionReplaced }
@@ -75,46 +84,43 @@ func (d *Draft) Import(entries []Incoming, options ImportOptions) ([]Imported, e
 			pending = append(pending, &results[i])
 		}
 	}
-	d.chooseScopes(pending)
-	earlier, err := d.readImportReceipts()
-	if err != nil {
+	if err := d.findCopies(pending, options); err != nil {
 		return nil, err
 	}
+	d.chooseScopes(pending)
 	slices.SortStableFunc(pending, func(a, b *Imported) int { return importer.IDsFirst(a.Incoming.Entry, b.Incoming.Entry) })
 	for _, result := range pending {
-		if result.Scope.Kind == "" {
-			continue
-		}
-		if err := d.importOne(result, binder, earlier, options); err != nil {
-			return nil, err
+		switch {
+		case result.Scope.Kind == "":
+		case result.ID != "" && !options.Replace:
+			d.compareWithCopy(result)
+		default:
+			if err := d.importOne(result, binder, options); err != nil {
+				return nil, err
+			}
 		}
 	}
 	d.keepImportReceipts(results)
 	return results, binder.checkAllUsed(results)
 }
 
-func (d *Draft) importOne(result *Imported, binder *secretBinder, earlier map[string]bool, options ImportOptions) error {
+func (d *Draft) importOne(result *Imported, binder *secretBinder, options ImportOptions) error {
 	entry, scope := &result.Incoming, result.Scope
-	stored := importer.Stored{
-		Secret:      func(name string) string { value, _ := d.Secret(name); return value },
-		InVariables: options.Secrets == InVariables || options.Secrets == "" && scope == config.Project,
-		HandedOver:  options.UseSecrets,
-	}
 	name := entry.Name
+	if result.ID != "" && result.ID != d.IDFor(scope, name) {
+		name = result.ID
+	}
 	result.ID, result.Action = d.IDFor(scope, name), ActionImported
 	var saved, server *config.Server
-	var importedBefore bool
 	isFree := func(id string) (same bool) {
 		if saved = d.Peek(scope)[id]; saved == nil || !saved.Defines() {
 			saved = nil
 			return true
 		}
-		if server, same = entry.Match(saved, stored); !same {
+		if server, same = entry.Match(saved, d.storedIn(scope, options)); !same {
 			server = nil
 		}
-		// A server that was added anew has no source.
-		importedBefore = !options.Replace && saved.Source != "" && earlier[d.importReceipt(entry, Place{id, scope})]
-		return same || importedBefore
+		return same
 	}
 	if !isFree(result.ID) && entry.Suffix != "" && !options.Replace {
 		name = unique(result.ID+"-"+entry.Suffix, "-", isFree)
@@ -123,12 +129,12 @@ func (d *Draft) importOne(result *Imported, binder *secretBinder, earlier map[st
 
 	if saved != nil {
 		switch result.Action = ActionReplaced; {
-		case importedBefore, server != nil && saysNothingNew(server, saved):
+		case server != nil && saysNothingNew(server, saved):
 			result.Action = ActionUnchanged
 			return nil
 		case options.Replace:
 		case server != nil:
-			result.Action, result.Reason = ActionKept, "it is saved with other settings"
+			result.Action, result.Reason = ActionKept, otherSettings
 			return nil
 		default:
 			result.Action, result.Reason = ActionKept, "a different server has this id"
@@ -147,6 +153,15 @@ func (d *Draft) importOne(result *Imported, binder *secretBinder, earlier map[st
 		return problem.Invalidf("importing %s: %w", result.ID, err)
 	}
 	return nil
+}
+
+// storedIn says where the credentials of a layer's servers may be.
+func (d *Draft) storedIn(scope config.Scope, options ImportOptions) importer.Stored {
+	return importer.Stored{
+		Secret:      func(name string) string { value, _ := d.Secret(name); return value },
+		InVariables: options.Secrets == InVariables || options.Secrets == "" && scope == config.Project,
+		HandedOver:  options.UseSecrets,
+	}
 }
 
 // saysNothingNew reports whether replacing saved would leave it as it is, but

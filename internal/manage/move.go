@@ -42,6 +42,7 @@ func (d *Draft) Move(name, from string) (Place, error) {
 	}
 	entry := d.Peek(source.Scope)[source.ID]
 	delete(d.Layer(source.Scope), source.ID)
+	d.moveImportReceipts(source, to, entry)
 	if source.Scope != config.Project && to != config.Project && d.Peek(to)[source.ID] == nil {
 		d.moves = append(d.moves, docedit.Move{From: append(source.Scope.KeyPath(), source.ID), To: append(to.KeyPath(), source.ID)})
 	}

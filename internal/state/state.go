@@ -29,7 +29,7 @@ type State struct {
 	Beneath map[string]config.Rule `json:"beneath,omitempty"`
 	// Installed holds the Receipt of each entry that came from a preset or a registry.
 	Installed []string `json:"installed,omitempty"`
-	// Imported holds a hash for each host's entry, as it was, and where it went.
+	// Imported holds a receipt for each imported entry: digests of it, and where it went.
 	Imported []string `json:"imported,omitempty"`
 }
 
