@@ -13,32 +13,44 @@ import (
 // commandLines reads each "HOST mcp add …" in the text, and passes over the rest.
 func (s source) commandLines() (all []found, err error) {
 	for offset := 0; offset < len(s.text); {
-		start := offset
-		line, _, _ := strings.Cut(s.text[start:], "\n")
-		offset += len(line) + 1
-		if !strings.Contains(line, "mcp") {
+		// A command starts a line, follows && or ;, or stands in `backquotes`.
+		start, length := offset, strings.IndexAny(s.text[offset:], "\n&;`")
+		if length < 0 {
+			length = len(s.text) - start
+		}
+		piece := s.text[start : start+length]
+		offset += length + 1
+		if strings.HasPrefix(strings.TrimSpace(piece), "#") { // a comment runs to the end of its line
+			comment, _, _ := strings.Cut(s.text[start:], "\n")
+			offset = start + len(comment) + 1
 			continue
 		}
-		prompt := len(line) - len(strings.TrimLeft(line, " \t$>%❯`"))
-		if words := strings.Fields(line[prompt:]); len(words) < 3 ||
+		if !strings.Contains(piece, "mcp") {
+			continue
+		}
+		prompt := len(piece) - len(strings.TrimLeft(piece, " \t$>%❯"))
+		if words := strings.Fields(piece[prompt:]); len(words) < 3 ||
 			(words[1] != "mcp" || words[2] != "add" && words[2] != "add-json") && words[1] != "--add-mcp" {
 			continue
 		}
-		offset = start + prompt + commandLength(s.text[start+prompt:])
+		offset = start + prompt + commandLength(s.text[start+prompt:], strings.HasSuffix(s.text[:start], "`"))
 		command := strings.NewReplacer("$(pwd)", "${PROJECT_ROOT}", "${PWD}", "${PROJECT_ROOT}").
 			Replace(strings.TrimRight(s.text[start+prompt:offset], " \t\r`"))
 		words, err := shellwords.Split(command)
 		if err != nil {
 			return nil, s.errorAt(start+prompt, err.Error()).WithHint("%s", problem.HintOf(err))
 		}
-		all = append(all, fromCommandLine(words))
+		// Prose mentions "claude mcp add" too.
+		if len(words) > 3 || words[1] == "--add-mcp" || !strings.HasSuffix(s.text[:start], "`") {
+			all = append(all, fromCommandLine(words))
+		}
 	}
 	return all, nil
 }
 
-// commandLength runs to a comment, or to the end of the line that neither a
-// quote nor a continuation mark holds open.
-func commandLength(text string) int {
+// commandLength runs to a comment, the next command, or the end of the line that
+// neither a quote nor a continuation mark holds open.
+func commandLength(text string, inBackquotes bool) int {
 	var quote byte
 	for i := 1; i < len(text); i++ {
 		switch c := text[i]; {
@@ -48,7 +60,7 @@ func commandLength(text string) int {
 		case quote != 0:
 		case c == '"', c == '\'':
 			quote = c
-		case c == '#' && text[i-1] == ' ':
+		case c == '#' && text[i-1] == ' ', c == '`' && inBackquotes, strings.HasPrefix(text[i:], " && "), strings.HasPrefix(text[i:], "; "):
 			return i
 		case c == '\n':
 			if line := strings.TrimRight(text[:i], " \t\r"); !strings.HasSuffix(line, `\`) && !strings.HasSuffix(line, " ^") && !strings.HasSuffix(line, " `") {

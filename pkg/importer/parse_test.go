@@ -56,6 +56,12 @@ func TestShapes(t *testing.T) {
 			a + " env = { A = '1' } | b: url = 'https://example.com' headers = { Authorization = 'Bearer ${T}' }"},
 		{"gemini mcp add --trust --include-tools b,c --timeout=5000 a x", a + " call_timeout = '5s' tools = { '*' = 'off', b = 'auto', c = 'auto' }"},
 		{`code --add-mcp '{"name": "a", "command": "x"}'`, a},
+		{"npm i -g x && claude mcp add a -- x && claude mcp list", a},
+		{"cd /; codex mcp add a -- x 'y; z'; codex mcp add b -- x", a + " args = ['y; z'] | b: command = 'x'"},
+		{"Use `claude mcp add`, as in `claude mcp add a -- x`, and it's done.", a},
+		{"# not this; claude mcp add b -- x\nclaude mcp add a -- x", a},
+		{"1. Add:\n\n   > ```json\n   > {\"a\":\n   >   {\"command\": \"x\"}}\n   > ```", a},
+		{"mcpServers:\n  - name: a\n    command: x\n    env:\n      KEY: ${{ secrets.key }}", a + " env = { KEY = '${secret:key}' }"},
 		{"Run this:\n```bash\nclaude mcp add a -- x\n```", a},
 	} {
 		entries, err := importer.Parse([]byte(c.text), importer.Options{})

@@ -66,6 +66,12 @@ func closingBraces(text string) map[int]int {
 
 // braced translates what stands in ${…}. It returns "" for plain text.
 func (t *translator) braced(inside string, syntax syntax, depth int) string {
+	// Continue and GitHub's workflows write ${{ secrets.NAME }}.
+	if syntax == anySyntax && len(inside) < longestName && strings.HasPrefix(inside, "{") {
+		if name, ok := strings.CutPrefix(strings.Trim(inside, "{ }"), "secrets."); ok && name != "" {
+			return config.Reference{Name: secretName(name), Secret: true}.String()
+		}
+	}
 	if syntax&editor != 0 {
 		if reference := t.editorVariable(inside); reference != "" {
 			return reference

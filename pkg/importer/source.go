@@ -110,7 +110,7 @@ func (s source) entries(options Options) ([]Entry, error) {
 	if len(entries) > 0 {
 		return entries, nil
 	}
-	if blocks := s.blocks(); len(blocks) > 0 {
+	if blocks := s.unquoted().blocks(); len(blocks) > 0 {
 		return entriesOfBlocks(blocks, options)
 	}
 	return nil, err
@@ -157,6 +157,17 @@ func (e *Entry) sameAs(other *Entry) bool {
 		return e.Skipped == other.Skipped
 	}
 	return e.Server.Equal(other.Server)
+}
+
+// unquoted blanks the marks of Markdown's block quotes, so that columns stay.
+func (s source) unquoted() source {
+	var text strings.Builder
+	for line := range strings.Lines(s.text) {
+		rest := strings.TrimLeft(line, " \t>")
+		text.WriteString(strings.ReplaceAll(line[:len(line)-len(rest)], ">", " ") + rest)
+	}
+	s.text = text.String()
+	return s
 }
 
 // blocks returns the fenced blocks of a README or, if it has none, the JSON
