@@ -42,7 +42,7 @@ Hosts: ` + strings.Join(hosts.IDs(), ", ") + ".",
 		Args: arguments(0, 0),
 	}
 	cmd.RunE = c.run(func(ctx context.Context, _ []string) error {
-		if o.all = o.all || slices.Equal(o.hosts, []string{"all"}); !o.all && len(o.hosts) == 0 {
+		if o.all = o.all || slices.Contains(o.hosts, "all"); !o.all && len(o.hosts) == 0 {
 			return usageError(cmd, "name a host with --host, or give --all")
 		}
 		return c.syncHosts(ctx, &o)
@@ -118,6 +118,9 @@ func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
 	if o.Mode == hostsync.Write && !o.Direct && (!o.adopt || !o.dryRun) {
 		c.reviewSynced(view, plans)
 	}
+	if o.undo && !o.dryRun {
+		c.reviewUndone(plans)
+	}
 	return c.reportSync(o, plans, out)
 }
 
@@ -140,6 +143,9 @@ func (c *cli) reviewSynced(view *app.View, plans []*hostsync.Plan) {
 				(found.State == hosts.Off || found.State == hosts.Shadowed && found.ShadowedBy == nil) {
 				plan.Warnings = append(plan.Warnings, found.Name+" is not loaded: "+found.Reason)
 			}
+			if found.Host == plan.Host && found.IsGateway() && found.Name != hosts.GatewayName {
+				plan.Warnings = append(plan.Warnings, found.Name+" in "+found.File+" runs the gateway too, so the agent may get the tools twice")
+			}
 		}
 		var names []string
 		for _, duplicate := range duplicates {
@@ -149,6 +155,18 @@ func (c *cli) reviewSynced(view *app.View, plans []*hostsync.Plan) {
 		}
 		if names != nil {
 			plan.Warnings = append(plan.Warnings, "it has its own entry for "+strings.Join(names, ", ")+" too, so the agent gets the tools twice; see --adopt")
+		}
+	}
+}
+
+// reviewUndone warns of entries that are back, and older than the config's rules.
+func (c *cli) reviewUndone(plans []*hostsync.Plan) {
+	stale, _ := hostsync.Behind(c.app) // an undo works on a broken config too
+	for _, plan := range plans {
+		for _, sync := range stale {
+			if sync.Host == plan.Host {
+				plan.Warnings = append(plan.Warnings, sync.String())
+			}
 		}
 	}
 }

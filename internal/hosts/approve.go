@@ -40,7 +40,7 @@ func (s Setting) AddTo(document docedit.Table) docedit.Table {
 // unasked. There is none for a tool that the host's own rules restrict.
 func (s *Scan) Approval(project bool, file, entry, tool string) (Setting, bool) {
 	rules := s.Rules(entry)
-	if key, _ := rules.Match(tool); s.Host.approve == nil || rules[key].Restricts() {
+	if key, _ := rules.Match(tool); !s.mayApprove() || rules[key].Restricts() {
 		return Setting{}, false
 	}
 	return s.Host.approve(approval{s.Env, project, file, entry, tool, s.Host.ToolName(entry, tool)})

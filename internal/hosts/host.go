@@ -58,6 +58,8 @@ type Host struct {
 	dialect dialect
 	// approve returns the setting that lets a tool run unasked. It may be nil.
 	approve func(approval) (Setting, bool)
+	// barsApprovals is true of settings that an approval would override. It may be nil.
+	barsApprovals func(*Scan) bool
 	// ignoresSwitch is set if an entry loads whatever its "enabled" says.
 	ignoresSwitch bool
 	// sources lists the places to read, lowest precedence first. Without it

@@ -17,7 +17,7 @@ var openCode = Host{
 	Reserved:    []string{"servers", "timeout"},
 	UserFile:    func(e Env) string { return openCodeFile(filepath.Join(e.xdgConfig(), "opencode")) },
 	ProjectFile: func(e Env) string { return openCodeFile(e.root()) },
-	Inject:      openCodeInject,
+	Inject:      openCodeInject, barsApprovals: openCodeBarsApprovals,
 	approve: func(a approval) (Setting, bool) {
 		return Setting{File: a.File, Path: []string{"permission", a.Name}, Value: "allow"}, true
 	},
@@ -117,6 +117,15 @@ func addOpenCodeRules(s *Scan, rules config.Rules, name string, table gjson.Resu
 			override(rules, key, ruleNamed(value.String()))
 		}
 	}
+}
+
+// openCodeBarsApprovals finds a denial of all tools, which a later rule beats,
+// and a single word for all of them, which leaves no place for one.
+func openCodeBarsApprovals(s *Scan) bool {
+	return slices.ContainsFunc(openCodeFiles(s), func(file source) bool {
+		return s.value(file.path, "permission").Type == gjson.String ||
+			s.value(file.path, "permission", "*").Str == "deny" || s.value(file.path, "tools", "*").Type == gjson.False
+	})
 }
 
 // openCodeStray finds the rules of single agents.

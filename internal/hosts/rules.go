@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpctl/internal/rawjson"
 	"mcpctl/pkg/config"
+	"mcpctl/pkg/importer"
 )
 
 // Rules returns the rules that the host keeps for an entry's tools outside the
@@ -21,6 +23,23 @@ func (s *Scan) Rules(name string) config.Rules {
 		}
 	}
 	return s.rules[name]
+}
+
+// AddedRules returns those that the user has given, in the host, to an entry that
+// a sync wrote: Rules, and what is in the entry's OwnFields.
+func (s *Scan) AddedRules(entry *Entry) config.Rules {
+	added := rawjson.Object{{Key: "command", Value: rawjson.String("any")}}
+	for _, member := range rawjson.ParseObject(entry.Raw) {
+		if slices.Contains(s.Host.OwnFields, member.Key) {
+			added = append(added, member)
+		}
+	}
+	rules := config.Rules{}
+	if server := importer.Translate(entry.Name, added.JSON(), importer.Options{Host: s.Host.ID}).Server; server != nil {
+		maps.Copy(rules, server.Tools)
+	}
+	maps.Copy(rules, s.Rules(entry.Name))
+	return rules
 }
 
 // StrayRules names a file with rules for an entry that Rules cannot give, or is "".

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/tidwall/gjson"
@@ -100,6 +101,8 @@ type Scan struct {
 	rules   map[string]config.Rules
 	files   map[string]rawjson.Object
 	objects map[*byte]map[string]json.RawMessage
+
+	mayApprove func() bool
 }
 
 // Fault is a file that could not be read.
@@ -110,10 +113,12 @@ type Fault struct {
 
 // Settings is a scan that reads no entries, for Rules.
 func (h *Host) Settings(env Env) *Scan {
-	return &Scan{
+	s := &Scan{
 		Host: h, Env: env,
 		rules: map[string]config.Rules{}, files: map[string]rawjson.Object{}, objects: map[*byte]map[string]json.RawMessage{},
 	}
+	s.mayApprove = sync.OnceValue(func() bool { return h.approve != nil && (h.barsApprovals == nil || !h.barsApprovals(s)) })
+	return s
 }
 
 // Scan reads the host's files as the host would.

@@ -175,7 +175,7 @@ func (m *merger) withdraw(old item) {
 	case docedit.Equal(present, old.value()) || m.force && old.isEntry():
 		m.write(old, present, nil, false)
 	case old.isEntry():
-		m.conflict(old, "was edited since it was synced, so it stays; --force removes it")
+		m.conflict(old, "was edited since it was synced, so it stays although it is no longer wanted; --force removes it")
 		m.next.Items = append(m.next.Items, old)
 	}
 }
@@ -198,11 +198,19 @@ func (m *merger) place(want, old item, wasWritten bool) {
 		m.keep(old, true)
 		return
 	case wasWritten && present != nil && !m.force && !docedit.Equal(present, old.value()):
-		m.conflict(want, "was edited since it was synced, so it stays as it is; --force overwrites it")
+		message := "was edited since it was synced, so it stays as it is"
+		if want.isEntry() && want.name() != hosts.GatewayName && !docedit.Equal(value, old.value()) {
+			message += ", without the changes made since to its server and tool rules"
+		}
+		m.conflict(want, message+"; --force overwrites it")
 		m.keep(old, true)
 		return
 	case !wasWritten && present != nil && !m.force:
-		m.conflict(want, "is an entry that mcpctl did not write, so it stays as it is; --adopt imports it, and --force sets it aside")
+		remedy := "--force sets it aside"
+		if want.name() != hosts.GatewayName {
+			remedy = "--adopt imports it, and " + remedy
+		}
+		m.conflict(want, "is an entry that mcpctl did not write, so it stays as it is; "+remedy)
 		return
 	default:
 		if !wasWritten && present != nil {

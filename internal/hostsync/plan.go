@@ -4,6 +4,7 @@
 package hostsync
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -109,7 +110,7 @@ func Found(a *app.App, dir string, options Options) (list []*hosts.Host, err err
 			return nil, err
 		}
 		inProject := options.Project && exists(p.file)
-		if p.last.hasItems() || options.Mode == Undo && p.lastText != nil || writes && (inProject || host.Installed(env)) {
+		if p.last.hasItems() || options.Mode == Undo && p.lastText != nil || writes && (p.last.Config != "" || inProject || host.Installed(env)) {
 			list = append(list, host)
 		}
 	}
@@ -189,7 +190,7 @@ func (p *Plan) goForward(from *source) error {
 	p.next.Reach = p.reach(a)
 	basis, err := p.basis(from)
 	if err == nil {
-		err = p.want(basis)
+		err = cmp.Or(p.want(basis), p.checkChangeOfMode(basis.Plan))
 	}
 	if err != nil {
 		return err
