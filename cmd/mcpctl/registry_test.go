@@ -260,3 +260,37 @@ func TestARunningGatewayFollowsThePolicy(t *testing.T) {
 		t.Errorf("list_servers: %s", got)
 	}
 }
+
+func TestAFrozenGatewayFollowsThePolicyAlone(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Write("policy.toml", "")
+	h.Env = append(h.Env, "MCPCTL_POLICY="+filepath.Join(h.Work, "policy.toml"))
+	h.Config(stubEntry("s"))
+	c := h.Serve(&testkit.Client{}, "--frozen")
+	c.Text("mcp__s__echo", `{"text":"a"}`)
+
+	h.Config(stubEntry("later"))
+	h.Write("policy.toml", "local_commands = false")
+	awaitTool(t, c, "mcp__s__echo", false)
+	wantPart(t, c.Call("mcp__s__echo", `{"text":"a"}`).Raw, "local_commands is false")
+	h.Write("policy.toml", "")
+	awaitTool(t, c, "mcp__s__echo", true)
+	awaitTool(t, c, "mcp__later__echo", false)
+}
+
+func TestTheDaemonRestartsNothingThatThePolicyBlocks(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	t.Cleanup(func() { h.Run("", "daemon", "stop") })
+	h.Config(stubEntry("s", "-pids", "started") + stubEntry("allowed"))
+	h.Must("tools", "call", "s", "echo", "text=a")
+	h.Must("tools", "call", "allowed", "echo", "text=a")
+	before := h.Read("started")
+
+	h.Write("policy.toml", `commands.deny = ["stub -pids"]`)
+	h.Env = append(h.Env, "MCPCTL_POLICY="+filepath.Join(h.Work, "policy.toml"))
+	wantText(t, h.Must("daemon", "restart", "--json").Get("servers.#.status").Raw, `["idle","idle"]`)
+	wantText(t, h.Read("started"), before)
+	h.Must("tools", "call", "allowed", "echo", "text=a")
+}

@@ -37,14 +37,14 @@ func (l Lists) Warnings(plan *resolve.Plan) []string {
 	failed := map[string]bool{}
 	for _, result := range l.Failed {
 		failed[result.ID] = true
-		warnings = append(warnings, fmt.Sprintf("%s is %s: %s (%s)", result.ID, result.Status, result.Message, result.Hint))
+		warnings = append(warnings, hindrance(result.ID, result.Status, result.Message, result.Hint))
 	}
 	var unknown []string
 	for _, server := range plan.Selected() {
 		switch {
 		case failed[server.ID]:
 		case server.Obstacle != nil:
-			warnings = append(warnings, fmt.Sprintf("%s is %s: %s (%s)", server.ID, server.Obstacle.Status, server.Obstacle.Message, server.Obstacle.Hint))
+			warnings = append(warnings, hindrance(server.ID, server.Obstacle.Status, server.Obstacle.Message, server.Obstacle.Hint))
 		case !l.Known(server.ID):
 			unknown = append(unknown, server.ID)
 		}
@@ -53,6 +53,13 @@ func (l Lists) Warnings(plan *resolve.Plan) []string {
 		warnings = append(warnings, "the tools of "+strings.Join(unknown, ", ")+" are not known yet; `mcpctl servers test` fetches them")
 	}
 	return warnings
+}
+
+func hindrance(id string, status resolve.Status, message, hint string) string {
+	if !strings.HasPrefix(message, string(status)) {
+		message = string(status) + ": " + message
+	}
+	return fmt.Sprintf("%s is %s (%s)", id, message, hint)
 }
 
 // Lists returns the servers' tool lists from the cache, fetching as freshness says.

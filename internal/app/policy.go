@@ -12,15 +12,15 @@ import (
 	"mcpctl/pkg/policy"
 )
 
-// policyPaths are the administrator's file, which nothing can move, and one
+// PolicyPaths are the administrator's file, which nothing can move, and one
 // that MCPCTL_POLICY may add to it.
-func (a *App) policyPaths() []string {
+func (a *App) PolicyPaths() []string {
 	return slices.DeleteFunc([]string{systemPolicyPath(), a.Getenv("MCPCTL_POLICY")}, func(path string) bool { return path == "" })
 }
 
 // Policy reads the policy files as they are now.
 func (a *App) Policy() (files policy.Policy) {
-	for i, path := range a.policyPaths() {
+	for i, path := range a.PolicyPaths() {
 		switch data, err := textfile.Read(path); {
 		case err == nil:
 			files = append(files, policy.Parse(path, data))

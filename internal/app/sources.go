@@ -8,7 +8,7 @@ import (
 
 // Sources lists the files whose change, or arrival, may change a view.
 func (a *App) Sources(view *View) []string {
-	paths := append(a.policyPaths(), a.Paths.Config, a.Secrets.Path(), a.State.Path())
+	paths := append(a.PolicyPaths(), a.Paths.Config, a.Secrets.Path(), a.State.Path())
 	if view.LockFile != "" {
 		paths = append(paths, view.LockFile)
 	}

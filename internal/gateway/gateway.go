@@ -22,7 +22,7 @@ import (
 type Options struct {
 	Request app.Request
 	Naming  resolve.Naming
-	// Frozen keeps the plan that the gateway started with.
+	// Frozen keeps the plan that the gateway started with, as far as the policy allows.
 	Frozen bool
 	// Builtins are tools of the gateway's own, listed beside the servers'.
 	Builtins []Builtin

@@ -61,7 +61,10 @@ func (r *router) stamp() string {
 }
 
 func (r *router) watch() {
-	if !r.options.Frozen {
+	if r.options.Frozen {
+		// What a user freezes must not outlast an administrator's rule.
+		go poll(r.life, func() string { return stampOf(r.app.PolicyPaths()...) }, r.reloadPolicy)
+	} else {
 		go poll(r.life, r.stamp, r.reload)
 	}
 	// A test or another gateway may cache a newer list.
@@ -79,13 +82,23 @@ func (r *router) reload() {
 	view, err := r.loadAgain()
 	if err != nil {
 		r.options.Notef("warning: keeping the last good plan: %s", link.Explain(err))
-		// A broken config must not hold off a new policy.
-		view = new(*r.view)
-		if view.Context.Policy = r.app.Policy(); len(view.Context.Policy) > 0 {
-			err = view.Resolve()
-		}
+		r.applyPolicy() // a broken config must not hold off a new one
+	} else if r.life.Err() == nil {
+		r.adopt(view)
 	}
-	if err == nil && r.life.Err() == nil {
+}
+
+func (r *router) reloadPolicy() {
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	r.applyPolicy()
+}
+
+// applyPolicy judges the plan in force by the policy as it is now. It needs r.loading.
+func (r *router) applyPolicy() {
+	view := new(*r.view)
+	view.Context.Policy = r.app.Policy()
+	if len(view.Context.Policy)+len(r.view.Context.Policy) > 0 && view.Resolve() == nil && r.life.Err() == nil {
 		r.adopt(view)
 	}
 }

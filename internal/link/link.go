@@ -239,8 +239,9 @@ func (l *Link) stop() {
 	l.disconnect()
 }
 
-// Restart stops the server, calls in flight or not, and starts it again.
-func (l *Link) Restart(ctx context.Context) error {
+// Reset stops the server, calls in flight or not, and forgets its failures.
+// Its next use starts it again.
+func (l *Link) Reset() {
 	l.mu.Lock()
 	conn := l.conn
 	l.conn, l.suspect, l.backoff = nil, false, backoff{}
@@ -248,7 +249,6 @@ func (l *Link) Restart(ctx context.Context) error {
 	if conn != nil {
 		conn.Close()
 	}
-	return l.Ready(ctx)
 }
 
 // Retire stops the server for good, once its calls in flight have finished.

@@ -193,9 +193,11 @@ func States(a *app.App) map[string]resolve.Status {
 	return reply.States
 }
 
-// Restart reconnects the daemon's servers with this id, or all of them.
+// Restart reconnects the daemon's servers with this id, or all of them. Under
+// a policy it leaves the start to each one's next client, which alone has the
+// entry by which the policy judges it.
 func Restart(ctx context.Context, a *app.App, id string) (*Status, error) {
-	return command(ctx, a, order{Verb: verbRestart, ID: id})
+	return command(ctx, a, order{Verb: verbRestart, ID: id, StopOnly: len(a.Policy()) > 0})
 }
 
 // Start makes sure that the daemon runs, and connects the plan's servers that

@@ -35,6 +35,7 @@ type order struct {
 	Launch    *resolve.Launch `json:"launch,omitempty"`
 	Workspace string          `json:"workspace,omitempty"`
 	ID        string          `json:"id,omitempty"`
+	StopOnly  bool            `json:"stop_only,omitempty"`
 }
 
 // build tells one mcpctl binary from another.

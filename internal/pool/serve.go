@@ -54,7 +54,7 @@ func (d *daemon) serve(conn net.Conn) {
 	case verbRetire:
 		d.retire()
 	case verbRestart:
-		reply.Failure = d.restart(request.ID)
+		reply.Failure = d.restart(request.ID, request.StopOnly)
 		fallthrough
 	default:
 		reply.Status = d.status()
@@ -83,13 +83,17 @@ func asFailure(err error) *upstream.Failure {
 }
 
 // restart leaves each server's failure for the status to show.
-func (d *daemon) restart(id string) *upstream.Failure {
+func (d *daemon) restart(id string, stopOnly bool) *upstream.Failure {
 	found := id == ""
 	var restarting sync.WaitGroup
 	for _, server := range d.snapshot() {
 		if id == "" || slices.Contains(server.ids, id) {
 			found = true
-			restarting.Go(func() { _ = server.Restart(d.life) })
+			restarting.Go(func() {
+				if server.Reset(); !stopOnly {
+					_ = server.Ready(d.life)
+				}
+			})
 		}
 	}
 	if restarting.Wait(); !found {
