@@ -12,6 +12,7 @@ import (
 	"io"
 	"math/big"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -187,4 +188,21 @@ func TestRunningProcessesFollowTheLogin(t *testing.T) {
 	g.route("/revoke", guard.Answer(200, "")) // the tokens stay good, and still must not be used
 	g.Must("servers", "logout", "crm")
 	both(false, 3)
+}
+
+func TestClientCredentialsAreTriedAsTheyStand(t *testing.T) {
+	const entry = `oauth = { grant = "client_credentials", client_id = "ci", client_secret = "${CI_SECRET}" }`
+	g := newGuarded(t, entry)
+	g.Set(func(b *guard.Behaviour) { b.Secrets = map[string]string{"ci": "the-right-secret"} })
+	g.Env = append(g.Env, "CI_SECRET=the-right-secret")
+	g.expect(g.Run("", "servers", "edit", "crm", "--description", "new", "--dry-run"), 0, "connected")
+	g.expect(g.Run("", "servers", "test", "--file", g.ConfigPath()), 0, "connected")
+	if written, _ := os.ReadDir(g.Dir + "/.local"); len(written) > 0 {
+		t.Errorf("a dry run or --file wrote to %v", written)
+	}
+	g.count("client_credentials", 2)
+
+	g.test(0)
+	g.Env = append(g.Env, "CI_SECRET=a-wrong-secret")
+	g.test(3, "invalid_client")
 }

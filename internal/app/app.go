@@ -91,7 +91,7 @@ func (a *App) Tester() health.Tester {
 func (a *App) TracelessTester() health.Tester {
 	return health.Tester{Options: func(launch *resolve.Launch) upstream.Options {
 		options := a.ConnectOptions(launch)
-		options.OnStderr = nil
+		options.OnStderr, options.Authorize = nil, a.Logins.AuthorizeTracelessly
 		return options
 	}}
 }

@@ -129,7 +129,8 @@ func slotOf(launch *resolve.Launch) string {
 	settings, hash := settingsOf(launch), sha256.New()
 	fmt.Fprintf(hash, "%q %q %q %q", launch.ID, launch.URL, settings.ClientID, settings.Resource)
 	if actsForItself(launch) {
-		fmt.Fprintf(hash, " %q", settings.Scopes)
+		// Else the token of an earlier secret would hide that the present one is wrong.
+		fmt.Fprintf(hash, " %q %q %q", settings.Scopes, settings.ClientSecret, settings.PrivateKey)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
 }

@@ -27,7 +27,7 @@ func (t *transport) renew(ctx context.Context, stale *login, asked challenge) (*
 // stale token the first renews it and the others find the new one.
 func (t *transport) renewAlone(ctx context.Context, stale *login, asked challenge) (*login, error) {
 	// A client that acts for itself has no token to lose, and so works on a read-only home too.
-	if unlock, err := t.logins.lock(t.slot); err == nil {
+	if unlock, err := t.lock(); err == nil {
 		defer unlock()
 	} else if !actsForItself(t.launch) {
 		return nil, err
@@ -41,7 +41,7 @@ func (t *transport) renewAlone(ctx context.Context, stale *login, asked challeng
 		if latest, err = t.successor(ctx, latest, asked); err != nil {
 			return nil, err
 		}
-		_ = t.logins.save(t.slot, latest, false) // if the disk is full, it still serves this process
+		t.save(latest)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -49,8 +49,24 @@ func (t *transport) renewAlone(ctx context.Context, stale *login, asked challeng
 	return latest, nil
 }
 
+func (t *transport) lock() (unlock func(), err error) {
+	if t.storeless {
+		return func() {}, nil
+	}
+	return t.logins.lock(t.slot)
+}
+
+func (t *transport) save(renewed *login) {
+	if !t.storeless {
+		_ = t.logins.save(t.slot, renewed, false) // if the disk is full, it still serves this process
+	}
+}
+
 // latest is the stored login, unless this process has a later one that it could not save.
 func (t *transport) latest() (*login, error) {
+	if t.storeless {
+		return t.current()
+	}
 	stored, err := t.logins.find(t.launch, t.slot)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -83,14 +99,14 @@ func (t *transport) successor(ctx context.Context, old *login, asked challenge) 
 		// Sent again, by this process or another, it would look like a theft.
 		spent := *old
 		spent.RefreshToken = ""
-		_ = t.logins.save(t.slot, &spent, false)
+		t.save(&spent)
 	}
 	return fresh, err
 }
 
 // noteWanted records the scopes that the server demands, for the next login.
 func (t *transport) noteWanted(sent *login, scopes []string) {
-	unlock, err := t.logins.lock(t.slot)
+	unlock, err := t.lock()
 	if err != nil {
 		return
 	}
@@ -98,6 +114,6 @@ func (t *transport) noteWanted(sent *login, scopes []string) {
 	if stored, _ := t.latest(); stored != nil && stored.Stamp == sent.Stamp {
 		noted := *stored
 		noted.Wanted = lacking(union(stored.Wanted, scopes), stored.Granted)
-		_ = t.logins.save(t.slot, &noted, false)
+		t.save(&noted)
 	}
 }

@@ -28,12 +28,24 @@ func (l *Logins) Authorize(launch *resolve.Launch, next http.RoundTripper, hide 
 	return &transport{logins: l, launch: launch, slot: slotOf(launch), next: next, hide: hide}
 }
 
+// AuthorizeTracelessly is Authorize for a run that is to write nothing. A
+// person's login is still saved once it is renewed, or it would be lost.
+func (l *Logins) AuthorizeTracelessly(launch *resolve.Launch, next http.RoundTripper, hide func(token string)) http.RoundTripper {
+	authorized := l.Authorize(launch, next, hide)
+	if t, ok := authorized.(*transport); ok {
+		t.storeless = actsForItself(launch)
+	}
+	return authorized
+}
+
 type transport struct {
 	logins *Logins
 	launch *resolve.Launch
 	slot   string
 	next   http.RoundTripper
 	hide   func(string)
+	// storeless keeps the token in memory alone.
+	storeless bool
 
 	renewals singleflight.Group
 
@@ -131,6 +143,9 @@ func (t *transport) judge(response *http.Response, asked challenge, sent *login)
 func (t *transport) current() (*login, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.storeless {
+		return t.login, nil
+	}
 	if stamp := t.logins.stamp(t.slot); !t.loaded || stamp != t.stamp {
 		found, err := t.logins.find(t.launch, t.slot)
 		if err != nil {
