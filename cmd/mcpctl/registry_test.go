@@ -83,6 +83,9 @@ func TestRegistryInstallAndUpgrade(t *testing.T) {
 	add := []string{"servers", "add", "--registry", name + "@0.9.0", "--input", "WEATHER_KEY=moth-cedar-6120", "--json"}
 	unagreed := h.Must(add...)
 	h.Must("preview")
+	h.Must("servers", "edit", "weather", "--env", "UNITS=imperial")
+	h.Must("tools", "list", "weather")
+	h.Must("tools", "set", "weather", "write", "off")
 	if !strings.Contains(unagreed.Stderr, "runs npx -y @example/weather@0.9.0") || h.Read("ran") != "" {
 		t.Fatalf("without --yes it ran %q: %+v", h.Read("ran"), unagreed)
 	}
@@ -103,12 +106,12 @@ func TestRegistryInstallAndUpgrade(t *testing.T) {
 	if h.Must("servers", "upgrade"); h.Read(h.ConfigPath()) != strings.ReplaceAll(before, "0.9.0", "1.0.0") || strings.Contains(h.Read("ran"), "1.0.0") {
 		t.Errorf("after the upgrade:\n%s", h.Read(h.ConfigPath()))
 	}
-	if got := h.Must("servers", "outdated", "--json").Get("servers").Raw + h.Must("servers", "upgrade", "--json").Get("files").Raw; got != "[][]" {
+	if got := h.Must("servers", "outdated", "--json").Get("servers").Raw + h.Must("servers", "upgrade", "--json").Get("[servers,files]").Raw; got != "[][[],[]]" {
 		t.Errorf("up to date: %s", got)
 	}
 
 	r.Publish(weatherServer("2.0.0", `,{"name":"REGION","isRequired":true}`))
-	if refused := h.Run("", "servers", "upgrade", "weather"); refused.Code != 2 {
+	if refused := h.Run("", "servers", "upgrade", "weather"); refused.Code != 2 || !strings.Contains(refused.Stderr, "with REGION=<REGION>") {
 		t.Errorf("a change beyond the version, without --yes: %+v", refused)
 	}
 	if got := h.Must("servers", "upgrade", "--yes", "--json").Get("results.0"); !strings.Contains(got.Get("hint").Str, "secrets set weather-region") {

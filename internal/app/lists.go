@@ -71,7 +71,7 @@ func (a *App) Lists(ctx context.Context, servers []*resolve.Server, freshness Fr
 		if entry != nil {
 			lists.Tools[server.ID] = entry.Tools
 		}
-		if !server.Foreign && (freshness == Refresh || freshness == FetchMissing && entry == nil) {
+		if !server.Foreign && (freshness == Refresh || freshness == FetchMissing && entry == nil && !AwaitsAgreement(server)) {
 			wanted = append(wanted, server)
 		}
 	}
@@ -83,4 +83,10 @@ func (a *App) Lists(ctx context.Context, servers []*resolve.Server, freshness Fr
 		}
 	}
 	return lists
+}
+
+// AwaitsAgreement is true of a registry's server that is switched off, as one
+// is that no one has agreed to run. Nothing starts it in passing.
+func AwaitsAgreement(server *resolve.Server) bool {
+	return !server.Enabled && !server.Selected && strings.HasPrefix(server.Entry.Source, "registry:")
 }

@@ -89,7 +89,7 @@ func (c *cli) changeServers(ctx context.Context, target manage.Target, done stri
 		Servers []placeJSON `json:"servers"`
 		written
 		Results []health.Result `json:"results"`
-	}{written: w, Results: []health.Result{}}
+	}{Servers: []placeJSON{}, written: w, Results: []health.Result{}}
 	var described []string
 	for _, place := range places {
 		out.Servers = append(out.Servers, placeJSON{place.ID, place.Scope.String()})
@@ -123,9 +123,12 @@ func (c *cli) testPlaces(ctx context.Context, w written, places []manage.Place) 
 	for _, place := range places {
 		server := cmp.Or(definitions[place], w.view.Plan.Lookup(place.ID))
 		elsewhere := w.view.OtherMachine && place.Scope != config.Global
-		if server == nil || elsewhere || server.Launch == nil && server.Obstacle == nil {
+		switch {
+		case server == nil || elsewhere || server.Launch == nil && server.Obstacle == nil:
 			c.Notef("note: %s is for another machine, so it was not tested", place.ID)
-		} else {
+		case app.AwaitsAgreement(server):
+			c.Notef("note: %s is from a registry and switched off, so it was not started; `mcpctl servers enable %[1]s` starts it", place.ID)
+		default:
 			servers = append(servers, server)
 		}
 	}

@@ -154,7 +154,7 @@ func Describe(entry *config.Server) string {
 		lines = append(lines, "with "+name+": "+entry.Headers[name])
 	}
 	for i, line := range lines {
-		lines[i] = "  " + redact.Line(line) // a value cannot pass for another line
+		lines[i] = "  " + redact.Line(registry.ShowBlanks(line)) // a value cannot pass for another line
 	}
 	return strings.Join(lines, "\n")
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
@@ -156,6 +158,14 @@ func (r *Recipe) Build(answers Answers) *config.Server {
 }
 
 const blankPrefix = ".input."
+
+// blanks finds them in an entry's text, each with its key.
+var blanks = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(regexp.QuoteMeta("${secret:"+blankPrefix) + `([^}]+)\}`)
+})
+
+// ShowBlanks writes each blank in text as <KEY>, for a person to read.
+func ShowBlanks(text string) string { return blanks().ReplaceAllString(text, "<$1>") }
 
 // BlankOf returns the key of the input that a reference holds the place of.
 func BlankOf(ref config.Reference) (key string, ok bool) {

@@ -145,3 +145,23 @@ func TestUpgradeKeepsTheUsersChanges(t *testing.T) {
 		t.Error("0.9.0 is newer")
 	}
 }
+
+func TestUpgradeCarriesAnswersToANewAddress(t *testing.T) {
+	version := func(number, address string) *registry.Server {
+		return parse(t, number, `"remotes":[{"type":"streamable-http","url":"`+address+`"}]`)
+	}
+	standing := registry.Standing{
+		Installed: version("1.0.0", "https://example.com/{tenant}/v1"),
+		Latest:    version("2.0.0", "https://example.com/v2/{region}/{tenant}"),
+	}
+	for mine, want := range map[string]string{
+		"https://example.com/acme/v1":        "https://example.com/v2/${?region}/acme",
+		"https://example.com/${secret:t}/v1": "https://example.com/v2/${?region}/${secret:t}",
+		"https://example.org/acme/v1":        "https://example.org/acme/v1" + "your address was kept, and the registry now has https://example.com/v2/<region>/<tenant>",
+	} {
+		upgrade, err := standing.Upgrade(&config.Server{URL: mine})
+		if err != nil || show(upgrade.Entry)+strings.Join(upgrade.Notes, "") != want {
+			t.Errorf("%s became %+v, %v", mine, upgrade, err)
+		}
+	}
+}

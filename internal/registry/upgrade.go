@@ -1,14 +1,17 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
 
+	"mcpctl/internal/shellwords"
 	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
 )
@@ -80,12 +83,12 @@ func (s Standing) Upgrade(entry *config.Server) (*Upgrade, error) {
 	u.Entry.Headers = mergeTable(before.Headers, entry.Headers, after.Headers)
 	var merged bool
 	if u.Entry.Args, merged = mergeArgs(before.Args, pinned.Args, after.Args); !merged {
-		u.Notes = append(u.Notes, "its arguments have changed, and so have yours, which were kept")
+		u.Notes = append(u.Notes, "its arguments have changed, and so have yours, which were kept; the registry now has "+oneLine(ShowBlanks(shellwords.Join(after.Args))))
 	}
-	if entry.URL == before.URL {
-		u.Entry.URL, u.Entry.Transport = after.URL, after.Transport
+	if address, merged := mergeURL(before.URL, entry.URL, after.URL); merged {
+		u.Entry.URL, u.Entry.Transport = address, after.Transport
 	} else if before.URL != after.URL || from == to {
-		u.Notes = append(u.Notes, "your address was kept, and the registry now has "+oneLine(after.URL))
+		u.Notes = append(u.Notes, "your address was kept, and the registry now has "+oneLine(ShowBlanks(after.URL)))
 	}
 	if s.Latest.Status == Deprecated {
 		u.Notes = append(u.Notes, "it is deprecated"+s.Latest.remark())
@@ -99,7 +102,7 @@ func recipeOf(server *Server, entry *config.Server) (found *Recipe) {
 	recipes, _ := server.recipes(false)
 	for _, recipe := range recipes {
 		switch built := recipe.Build(nil); {
-		case entry.URL == "" && recipe.pinIn(entry.Args) >= 0, entry.URL != "" && entry.URL == built.URL:
+		case entry.URL == "" && recipe.pinIn(entry.Args) >= 0, entry.URL != "" && answersIn(built.URL, entry.URL) != nil:
 			return recipe
 		case entry.URL != "" && built.URL != "" && found == nil:
 			found = recipe
@@ -122,7 +125,7 @@ func mergeTable(before, mine, after map[string]string) map[string]string {
 		merged = map[string]string{}
 	}
 	for name := range before {
-		if _, kept := mine[name]; !kept && !hasBlank(after[name]) {
+		if _, kept := mine[name]; !kept && !blanks().MatchString(after[name]) {
 			delete(merged, name)
 		}
 	}
@@ -134,7 +137,28 @@ func mergeTable(before, mine, after map[string]string) map[string]string {
 	return merged
 }
 
-func hasBlank(text string) bool { return strings.Contains(text, "${secret:"+blankPrefix) }
+// mergeURL takes the new address if the user has only filled the blanks of the old one.
+func mergeURL(before, mine, after string) (merged string, ok bool) {
+	answers := answersIn(before, mine)
+	return blanks().ReplaceAllStringFunc(after, func(blank string) string { return cmp.Or(answers[blank], blank) }), answers != nil
+}
+
+// answersIn returns what filled has in place of each blank of form, or nil if it differs elsewhere.
+func answersIn(form, filled string) map[string]string {
+	var fixed []string
+	for _, part := range blanks().Split(form, -1) {
+		fixed = append(fixed, regexp.QuoteMeta(part))
+	}
+	pattern, err := regexp.Compile("^" + strings.Join(fixed, "(.+?)") + "$")
+	if err != nil || !pattern.MatchString(filled) {
+		return nil
+	}
+	answers, found := map[string]string{}, pattern.FindStringSubmatch(filled)
+	for i, blank := range blanks().FindAllString(form, -1) {
+		answers[blank] = found[i+1]
+	}
+	return answers
+}
 
 // mergeArgs takes the new arguments if the user has only filled the blanks of
 // the old ones and added some at the end.
@@ -144,7 +168,7 @@ func mergeArgs(before, mine, after []string) (merged []string, ok bool) {
 	}
 	filled := map[string]string{}
 	for i, arg := range before {
-		if i >= len(mine) || arg != mine[i] && !hasBlank(arg) {
+		if i >= len(mine) || arg != mine[i] && !blanks().MatchString(arg) {
 			return mine, false
 		}
 		filled[arg] = mine[i]
