@@ -25,7 +25,7 @@ func Check(plan *resolve.Plan, tool *resolve.PlannedTool) (ask bool, err error) 
 		return false, problem.Invalidf("the tool %s is switched off (%s)", Label(tool), tool.Reason).
 			WithHint("a person can switch it on with `%s`", command("toggle", tool, "--on"))
 	case !tool.Callable():
-		return false, problem.Invalidf("the tool %s is withheld: %s", Label(tool), tool.Reason).WithHint("see `mcpctl preview`")
+		return false, problem.Invalidf("the tool %s is withheld: %s", Label(tool), strings.TrimPrefix(tool.Reason, "withheld: ")).WithHint("see `mcpctl preview`")
 	case tool.Rule == config.Ask && plan.Unattended:
 		return false, CannotAsk(tool, "this run is unattended")
 	}

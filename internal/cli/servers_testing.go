@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -66,10 +67,17 @@ func (c *cli) testServers(ctx context.Context, o *testOptions, names []string) (
 		return nil, err
 	}
 	report, err := c.testForReport(ctx, tester, &o.testerFlags, &o.contextFlags, servers)
-	if err == nil {
-		report.RequireTrust(view.Layers.Project)
+	if err != nil {
+		return nil, err
 	}
-	return report, err
+	report.RequireTrust(view.Layers.Project)
+	for _, outcome := range report.Results {
+		// As it stands, that command would miss the server, or change the user's own of that id.
+		if o.file != "" && strings.Contains(outcome.Hint, "`mcpctl servers ") {
+			outcome.Hint += " (that is for an imported server; for this one, mend the file or import it first)"
+		}
+	}
+	return report, nil
 }
 
 func (c *cli) loadOutside(ctx context.Context, o *testOptions) (*app.View, error) {

@@ -17,6 +17,7 @@ import (
 
 	"mcpctl/internal/rawjson"
 	"mcpctl/internal/textfile"
+	"mcpctl/pkg/config"
 	"mcpctl/pkg/problem"
 	"mcpctl/pkg/resolve"
 )
@@ -101,6 +102,8 @@ func parse(path string, data []byte) (Lock, error) {
 	for id, server := range servers.ForEach {
 		list := server.Get("tools")
 		switch {
+		case !config.ValidID(id.Str): // reports take an id for plain text
+			return nil, broken(id.Index, "%+q is not a server's id", id.Str)
 		case !list.IsObject():
 			return nil, broken(id.Index, `server %s needs an object "tools"`, id.Raw)
 		case lock[id.Str] != nil:
