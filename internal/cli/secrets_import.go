@@ -10,7 +10,6 @@ import (
 	"mcpctl/internal/secrets"
 	"mcpctl/internal/textfile"
 	"mcpctl/internal/ui"
-	"mcpctl/pkg/problem"
 )
 
 type secretsImportOptions struct {
@@ -47,7 +46,7 @@ func (c *cli) importSecrets(ctx context.Context, o *secretsImportOptions, args [
 		sealed, err = c.ReadAll(ctx, "standard input")
 	}
 	if err != nil {
-		return problem.Invalidf("%w", err).WithHint("name the file that `mcpctl secrets export` wrote, or pipe it in")
+		return err
 	}
 	values, err := c.app.Secrets.Unpack(sealed, secrets.Keys{
 		IdentityFiles: o.identities,

@@ -71,9 +71,7 @@ func (c *cli) readImportable(ctx context.Context, path, name string) ([]importer
 		// Pasted text in the place of a path may hold a token.
 		return nil, problem.Invalidf("the argument is not the path of a file").WithHint("pipe the text into standard input")
 	}
-	if err != nil && problem.HintOf(err) == "" {
-		return nil, problem.Invalidf("%w", err).WithHint("name a file that you can read")
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	options := c.app.ImportOptions(path, "")

@@ -4,7 +4,6 @@ package lockfile
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,7 +66,7 @@ func Read(path string) (Lock, error) {
 		data, err = textfile.Decode(data)
 	}
 	if err != nil {
-		return nil, problem.Invalidf("reading the lock: %w", err).WithHint("%s", cmp.Or(problem.HintOf(err), "name a file that you can read with --lock"))
+		return nil, fmt.Errorf("reading the lock: %w", err)
 	}
 	return parse(path, data)
 }

@@ -33,7 +33,13 @@ type secretNames struct {
 	// taken holds, as their variables, the names in the store and in any entry,
 	// since two that share a variable would be one in CI.
 	taken map[string]bool
+	// tried counts the names like a wanted one that were found taken, and
+	// holding has the first of them for each value, so that none is tried twice.
+	tried   map[string]int
+	holding map[wantedSecret]string
 }
+
+type wantedSecret struct{ name, value string }
 
 // Secret returns a secret as it will be once the draft is written.
 func (d *Draft) Secret(name string) (string, error) {
@@ -51,7 +57,7 @@ func (d *Draft) loadTakenNames() error {
 	if err != nil {
 		return err
 	}
-	d.taken = map[string]bool{}
+	d.taken, d.tried, d.holding = map[string]bool{}, map[string]int{}, map[wantedSecret]string{}
 	for name := range contents.Secrets {
 		d.taken[config.SecretVariable(name)] = true
 	}
@@ -68,17 +74,26 @@ func (d *Draft) NewSecret(wanted, value string) (string, error) {
 	if err := d.loadTakenNames(); err != nil {
 		return "", err
 	}
-	var reused bool
-	name := unique(wanted, "-", func(name string) bool {
+	for value == "" || d.holding[wantedSecret{wanted, value}] == "" {
+		d.tried[wanted]++
+		name := numbered(wanted, "-", d.tried[wanted])
 		variable := config.SecretVariable(name)
+		if d.App.Getenv(variable) != "" {
+			continue
+		}
+		free := !d.taken[variable]
+		if d.taken[variable] = true; free && value != "" {
+			d.newSecrets[name] = value
+		}
 		current, _ := d.Secret(name)
-		reused = value != "" && current == value
-		return (reused || !d.taken[variable]) && d.App.Getenv(variable) == ""
-	})
-	if d.taken[config.SecretVariable(name)] = true; value != "" && !reused {
-		d.newSecrets[name] = value
+		if held := (wantedSecret{wanted, current}); d.holding[held] == "" {
+			d.holding[held] = name
+		}
+		if free {
+			return name, nil
+		}
 	}
-	return name, nil
+	return d.holding[wantedSecret{wanted, value}], nil
 }
 
 // LiftCredentials returns entry with references in place of its literal

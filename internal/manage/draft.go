@@ -184,11 +184,19 @@ func (d *Draft) newWorkspace(dir string) string {
 
 // unique returns base, or base with the first number that makes it free.
 func unique(base, separator string, free func(string) bool) string {
-	name := base
-	for n := 2; !free(name); n++ {
-		name = fmt.Sprint(base, separator, n)
+	n := 1
+	for !free(numbered(base, separator, n)) {
+		n++
 	}
-	return name
+	return numbered(base, separator, n)
+}
+
+// numbered leaves the first of a name without its number.
+func numbered(base, separator string, n int) string {
+	if n == 1 {
+		return base
+	}
+	return fmt.Sprint(base, separator, n)
 }
 
 // Find returns a server by id or name. One of another machine or workspace

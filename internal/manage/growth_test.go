@@ -69,3 +69,32 @@ func TestWorkGrowsNoFasterThanTheConfig(t *testing.T) {
 		t.Errorf("8 times the config takes %.1f times the memory", ratio)
 	}
 }
+
+func TestNamingSecretsGrowsNoFasterThanTheirNumber(t *testing.T) {
+	t.Setenv("MCPCTL_HOME", t.TempDir())
+	t.Setenv("MCPCTL_CONFIG", "")
+	t.Setenv("MCPCTL_SECRET_KEY_2", "from the environment")
+	a, err := app.New("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	allocations := func(n int) float64 {
+		return testing.AllocsPerRun(1, func() {
+			d, err := manage.NewDraft(a, manage.Target{Dir: t.TempDir()})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for range 2 { // a value that is there already keeps its name
+				for i := 2; i <= n; i++ {
+					want := strings.TrimSuffix(fmt.Sprint("key-", i), "-2")
+					if name, err := d.NewSecret("key", fmt.Sprint("value", i)); name != want {
+						t.Fatalf("got %s, %v; want %s", name, err, want)
+					}
+				}
+			}
+		})
+	}
+	if ratio := allocations(2000) / allocations(250); ratio > 8*1.5 {
+		t.Errorf("8 times the secrets take %.1f times the allocations", ratio)
+	}
+}

@@ -27,7 +27,7 @@ func Read(path string) ([]byte, error) {
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, problem.Invalidf("%w", err).WithHint("check the owner and the permissions of the file and its folder")
 	} else if err != nil {
-		return nil, err
+		return nil, problem.Invalidf("%w", err).WithHint("check the path")
 	}
 	defer f.Close()
 	info, err := f.Stat()

@@ -93,16 +93,6 @@ func Parse(data []byte, options Options) ([]Entry, error) {
 	return entries, nil
 }
 
-// ToJSON returns a JSON, JSONC, TOML or YAML document as plain JSON, for a
-// caller that picks or merges entries itself. name is for errors.
-func ToJSON(name string, data []byte) ([]byte, error) {
-	text, err := newSource(data, name)
-	if err != nil {
-		return nil, err
-	}
-	return text.toJSON(text.format())
-}
-
 // Translate reads one entry, which is a JSON object.
 func Translate(name string, entry []byte, options Options) Entry {
 	if err := rawjson.Check(entry); err != nil {
