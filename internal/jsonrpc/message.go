@@ -50,18 +50,20 @@ func Parse(data []byte) (messages []*Message, batch bool, err error) {
 			rest[i], rest = ' ', rest[i:]
 		}
 	}
-	items := rawjson.Items(data)
-	if batch = len(items) > 0; !batch {
-		items = []json.RawMessage{data}
+	if m := parseOne(data); m != nil {
+		return []*Message{m}, false, nil
 	}
-	for _, item := range items {
+	for item := range rawjson.Elements(data) {
 		m := parseOne(item)
 		if m == nil {
 			return nil, false, ErrNotMessage
 		}
 		messages = append(messages, m)
 	}
-	return messages, batch, nil
+	if messages == nil {
+		return nil, false, ErrNotMessage
+	}
+	return messages, true, nil
 }
 
 func parseOne(data []byte) *Message {

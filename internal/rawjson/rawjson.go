@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
+	"slices"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
@@ -55,16 +57,19 @@ func Bytes(value gjson.Result) json.RawMessage {
 	return unsafe.Slice(unsafe.StringData(value.Raw), len(value.Raw))
 }
 
-// Items returns the elements of an array, and nothing for any other value.
-func Items(data []byte) []json.RawMessage {
-	var items []json.RawMessage
-	if at := skipSpace(data, 0); at < len(data) && data[at] == '[' {
-		for item, rest := nextValue(data[at+1:]); item != nil; item, rest = nextValue(rest) {
-			items = append(items, item)
+// Elements yields those of an array, and nothing for any other value.
+func Elements(data []byte) iter.Seq[json.RawMessage] {
+	return func(yield func(json.RawMessage) bool) {
+		if at := skipSpace(data, 0); at < len(data) && data[at] == '[' {
+			for item, rest := nextValue(data[at+1:]); item != nil && yield(item); {
+				item, rest = nextValue(rest)
+			}
 		}
 	}
-	return items
 }
+
+// Items is Elements as a list.
+func Items(data []byte) []json.RawMessage { return slices.Collect(Elements(data)) }
 
 // Array joins values into an array.
 func Array(items []json.RawMessage) json.RawMessage {

@@ -74,17 +74,17 @@ func (c *Conn) list(ctx context.Context, kind ListKind) ([]json.RawMessage, erro
 			return nil, fail(CauseBadReply, "its answer to %s holds no list of %s", kind.Method, kind.Member).
 				hint("report this to the server's maintainers")
 		}
-		for _, item := range rawjson.Items(result.Get(kind.Member)) {
+		for item := range rawjson.Elements(result.Get(kind.Member)) {
 			item = c.masked(item)
 			// A repeat within one page is the server's own, and is reported with the tool.
 			key := rawjson.Get(item, kind.Key).Raw
 			if first := pageOf[key]; first == 0 || first == page {
 				items, pageOf[key] = append(items, item), page
 			}
-		}
-		if len(items) > mostItems {
-			return nil, fail(CauseLimit, "%s gives more than the limit of 10,000 %s", kind.Method, kind.Member).
-				hint("have the server offer fewer, through its own settings")
+			if len(items) > mostItems {
+				return nil, fail(CauseLimit, "%s gives more than the limit of 10,000 %s", kind.Method, kind.Member).
+					hint("have the server offer fewer, through its own settings")
+			}
 		}
 		cursor := result.Get("nextCursor")
 		switch {

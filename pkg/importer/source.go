@@ -82,7 +82,7 @@ func (s source) format() format {
 		}
 		return formatJSON
 	case strings.HasPrefix(rest, "["):
-		if next := strings.TrimSpace(rest[1:]); next == "" || strings.ContainsAny(next[:1], "{]/") {
+		if next := strings.TrimSpace(rest[1:]); next == "" || strings.ContainsAny(next[:1], "{]/") || strings.HasPrefix(rest, "[[[") {
 			return formatJSON
 		}
 		return formatTOML
