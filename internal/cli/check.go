@@ -30,10 +30,12 @@ something needs a login, secret, variable or trust, and 4 if only the tools have
 		Args:    arguments(0, -1), ValidArgsFunction: c.completer(serverIDs),
 	}
 	cmd.RunE = c.run(func(ctx context.Context, args []string) error {
-		if o.demands.MaxTokens < 1 && cmd.Flags().Changed("max-tokens") {
-			return problem.Invalidf("--max-tokens must be at least 1").WithHint("leave it out to set no limit")
-		}
-		return c.judge(ctx, "mcpctl check", &o.reportFlags, func() (*check.Report, error) { return c.checkServers(ctx, &o, args) })
+		return c.judge(ctx, "mcpctl check", &o.reportFlags, func() (*check.Report, error) {
+			if o.demands.MaxTokens < 1 && cmd.Flags().Changed("max-tokens") {
+				return nil, problem.Invalidf("--max-tokens must be at least 1").WithHint("leave it out to set no limit")
+			}
+			return c.checkServers(ctx, &o, args)
+		})
 	})
 	c.addLockOptions(cmd, &o.lockOptions)
 	addReportFlags(cmd, &o.reportFlags)

@@ -104,8 +104,8 @@ func (l Lock) Withholding(folders Folders) func(*resolve.Server) func(resolve.To
 			}
 			// The reason may reach the model, so it holds none of the server's new text.
 			part, _, _ := strings.Cut(changes[0].Place, ".")
-			return fmt.Sprintf("withheld: its %s differs from the lock; `mcpctl check` shows how, and if that passes, "+
-				"this copy of the server is older and needs a restart", cmp.Or(part, "definition"))
+			return fmt.Sprintf("withheld: its %s differs from the lock; `mcpctl check` shows how, "+
+				"unless this copy needs a restart or has your own settings", cmp.Or(part, "definition"))
 		}
 	}
 }

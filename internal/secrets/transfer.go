@@ -94,6 +94,9 @@ type Keys struct {
 func (s *Store) Unpack(sealed []byte, keys Keys) (map[string]string, error) {
 	identities := []age.Identity{lazyIdentity{s, keys.Passphrase}}
 	for _, path := range keys.IdentityFiles {
+		if strings.Contains(strings.ToUpper(path), "AGE-SECRET-KEY-") { // an error about the file would show it
+			return nil, problem.Invalidf("--identity takes a file, and was given the private key itself").WithHint("save the key in a file, and name that")
+		}
 		text, err := readText(path)
 		if err != nil {
 			return nil, err
