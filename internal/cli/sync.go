@@ -116,47 +116,12 @@ func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
 		return err
 	}
 	if o.Mode == hostsync.Write && !o.Direct && (!o.adopt || !o.dryRun) {
-		c.reviewSynced(view, plans)
+		detect.ReviewSync(c.app, view, plans)
 	}
 	if o.undo && !o.dryRun {
 		c.reviewUndone(plans)
 	}
 	return c.reportSync(o, plans, out)
-}
-
-// reviewSynced looks at what the hosts that get something new will load.
-func (c *cli) reviewSynced(view *app.View, plans []*hostsync.Plan) {
-	var changed []*hosts.Host
-	for _, plan := range plans {
-		if plan.Changed() {
-			changed = append(changed, plan.Host)
-		}
-	}
-	if changed == nil {
-		return
-	}
-	report, _ := detect.Scan(c.app, view, changed...) // a damaged record of another host is no matter here
-	duplicates := report.Duplicates()
-	for _, plan := range plans {
-		for _, found := range report.Found {
-			if found.Host == plan.Host && found.Own && found.File == plan.Target() && !found.Scope.InProject() &&
-				(found.State == hosts.Off || found.State == hosts.Shadowed && found.ShadowedBy == nil) {
-				plan.Warnings = append(plan.Warnings, found.Name+" is not loaded: "+found.Reason)
-			}
-			if found.Host == plan.Host && found.IsGateway() && found.Name != hosts.GatewayName {
-				plan.Warnings = append(plan.Warnings, found.Name+" in "+found.File+" runs the gateway too, so the agent may get the tools twice")
-			}
-		}
-		var names []string
-		for _, duplicate := range duplicates {
-			if duplicate.Host == plan.Host && duplicate.Relation != detect.Own {
-				names = append(names, duplicate.Name)
-			}
-		}
-		if names != nil {
-			plan.Warnings = append(plan.Warnings, "it has its own entry for "+strings.Join(names, ", ")+" too, so the agent gets the tools twice; see --adopt")
-		}
-	}
 }
 
 // reviewUndone warns of entries that are back, and older than the config's rules.

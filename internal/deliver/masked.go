@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"slices"
 	"strings"
 
 	"mcpctl/internal/docedit"
@@ -17,7 +18,14 @@ func masked(key string, value any) any {
 	case docedit.Table:
 		out := make(docedit.Table, len(value))
 		for i, member := range value {
-			out[i] = docedit.Member{Key: member.Key, Value: masked(member.Key, member.Value)}
+			name := member.Key
+			// In a list of pairs, the name stands beside the value.
+			if label, isPair := value.Get("name").(string); isPair && name == "value" {
+				name = label
+			} else if label, isPair := value.Get("key").(string); isPair && name == "value" {
+				name = label
+			}
+			out[i] = docedit.Member{Key: member.Key, Value: masked(name, member.Value)}
 		}
 		return out
 	case []any:
@@ -32,7 +40,7 @@ func masked(key string, value any) any {
 		}
 		return out
 	case string:
-		if name := strings.Trim(strings.Replace(value, "env:", "", 1), "${}"); strings.HasSuffix(value, "}") && config.ValidVariable(name) {
+		if isReference(value) {
 			return value
 		} else if key == "command" || key == "args" { // it may be a whole command line
 			return strings.Join(MaskedWords(strings.Split(value, " ")), " ")
@@ -44,6 +52,15 @@ func masked(key string, value any) any {
 		}
 	}
 	return value
+}
+
+// isReference is true of a text that only names a variable, in any host's syntax.
+func isReference(text string) bool {
+	inside, closed := strings.CutSuffix(text, "}")
+	return closed && slices.ContainsFunc([]string{"${", "${env:", "{env:"}, func(open string) bool {
+		name, opened := strings.CutPrefix(inside, open)
+		return opened && config.ValidVariable(name)
+	})
 }
 
 // MaskedWords returns arguments without their credentials.

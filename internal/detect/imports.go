@@ -92,9 +92,10 @@ func (r *Report) Incoming(list []*Found) ([]manage.Incoming, []*Found) {
 	return incoming, list
 }
 
-// twin is the server that has the entry's definition, and reaches as far.
+// twin is the server that has the entry's definition, and reaches as far. Two
+// entries of one host stay two servers, however alike they are.
 func (f *Found) twin() manage.Place {
-	if f.Relation != Same {
+	if f.Relation != Same || f.Managed.Entry.Source == f.Host.ID {
 		return manage.Place{}
 	}
 	if kind := f.Managed.Scope.Kind; f.Scope.InProject() != (kind == config.ScopeWorkspace || kind == config.ScopeProject) {

@@ -59,6 +59,10 @@ func (p *Plan) edit(path string) (*File, error) {
 	}
 	m := merger{host: p.Host, file: path, force: p.options.Force, root: &node{value: before}, inPlace: p.inPlace}
 	m.merge(last, wanted)
+	if m.lacksGateway && slices.ContainsFunc(p.options.Adopt, func(entry *hosts.Entry) bool { return entry.Host == p.Host }) {
+		return nil, problem.Invalidf("%s was deleted from %s, so %s would lose the adopted servers", hosts.GatewayName, path, p.Host.Title).
+			WithHint("add --force to bring it back")
+	}
 	file := &File{Path: path, Changes: m.changes, Conflicts: m.conflicts, before: text, after: text, next: m.next}
 
 	if backup, ok := p.exactBytes(path, last); untouched && ok {

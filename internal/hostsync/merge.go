@@ -43,6 +43,8 @@ type merger struct {
 	next      fileRecord
 	changes   []Change
 	conflicts []Conflict
+	// lacksGateway is set if the user has deleted the gateway's entry.
+	lacksGateway bool
 }
 
 func (i item) value() any { return docedit.FromJSON(rawjson.Parse(i.Value)) }
@@ -196,6 +198,7 @@ func (m *merger) place(want, old item, wasWritten bool) {
 	case wasWritten && present == nil && !m.force:
 		m.conflict(want, "was deleted since it was synced, so it stays out; --force brings it back")
 		m.keep(old, true)
+		m.lacksGateway = m.lacksGateway || want.isEntry() && want.name() == hosts.GatewayName
 		return
 	case wasWritten && present != nil && !m.force && !docedit.Equal(present, old.value()):
 		message := "was edited since it was synced, so it stays as it is"

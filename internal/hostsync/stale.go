@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"mcpctl/internal/app"
-	"mcpctl/internal/docedit"
 	"mcpctl/internal/hosts"
-	"mcpctl/internal/rawjson"
 	"mcpctl/internal/shellwords"
 )
 
@@ -105,27 +103,4 @@ func (r *record) command() string {
 		words = append(words, "--config", r.Reach.Config)
 	}
 	return shellwords.Join(words)
-}
-
-// Written tells the entries that a sync wrote from the user's own.
-type Written map[string]item
-
-// WrittenEntries reads the records of all hosts, since some read each other's files.
-func WrittenEntries(a *app.App) (Written, error) {
-	all, err := records(a, "")
-	written := Written{}
-	for _, r := range all {
-		for path, file := range r.Files {
-			for _, item := range file.Items {
-				written[path+"\x00"+item.key()] = item
-			}
-		}
-	}
-	return written, err
-}
-
-// Has reports whether a sync wrote the entry, and whether it has been edited since.
-func (w Written) Has(entry *hosts.Entry) (written, edited bool) {
-	old, written := w[entry.File+"\x00"+item{Path: entry.Path}.key()]
-	return written, written && !docedit.Equal(old.value(), docedit.FromJSON(rawjson.Parse(rawjson.ParseObject(entry.Raw).Without(entry.Host.OwnFields...).JSON())))
 }

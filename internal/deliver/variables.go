@@ -1,0 +1,69 @@
+package deliver
+
+import (
+	"slices"
+	"strings"
+
+	"mcpctl/pkg/config"
+	"mcpctl/pkg/resolve"
+)
+
+// Variables names those that the gateway may read for these servers.
+func (b *Basis) Variables(servers []*resolve.Server) []string {
+	var names []string
+	for _, server := range servers {
+		var entries []*config.Server
+		switch {
+		case server.Foreign, server.Obstacle != nil && server.Obstacle.Cause == resolve.CauseUntrusted:
+		case b.Project && server.Scope.Kind == config.ScopeMachine:
+		default:
+			entries = append(entries, server.Entry)
+		}
+		for _, entry := range append(entries, entriesOf(server.ID, b.narrower)...) {
+			names = append(names, b.variablesOf(entry)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// AllVariables is Variables for a gateway that may come to serve any server.
+func (b *Basis) AllVariables() []string {
+	names := b.Variables(b.Plan.Servers)
+	for _, layer := range b.narrower {
+		for id, entry := range layer {
+			if b.Plan.Lookup(id) == nil {
+				names = append(names, b.variablesOf(entry)...)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (b *Basis) variablesOf(entry *config.Server) (names []string) {
+	entry.MapText(func(field config.Field, text string) string {
+		template, _ := config.ParseTemplate(text)
+		for _, ref := range template.References() {
+			if _, own := entry.Env[ref.Name]; !ref.Secret && ref != config.ProjectRoot && (!own || field.Key == "env") {
+				names = append(names, ref.Name)
+			}
+		}
+		return text
+	})
+	if entry.InheritEnv == nil {
+		return names
+	}
+	for _, pattern := range entry.InheritEnv.Names {
+		if config.ValidVariable(pattern) {
+			names = append(names, pattern)
+			continue
+		}
+		for _, pair := range b.App.Environ {
+			if name, _, _ := strings.Cut(pair, "="); config.Matches(pattern, name) && config.ValidVariable(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
