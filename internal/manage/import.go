@@ -9,12 +9,10 @@ import (
 	"mcpctl/pkg/problem"
 )
 
-// Incoming is an entry on its way into a layer.
+// Incoming is an entry on its way into a layer: the workspace of its Project, or
+// else where a new server would go.
 type Incoming struct {
 	importer.Entry
-	// Scope is the layer. If it is zero, the entry goes to the workspace of its
-	// Project, or else where a new server would.
-	Scope config.Scope
 	// Source is recorded in the entry. Empty means "import".
 	Source string
 	// Suffix, if set, keeps both servers where a different one has the id: this

@@ -18,9 +18,7 @@ func (d *Draft) chooseScopes(pending []*Imported) {
 	deepestFirst := func(a, b *Imported) int { return len(b.Incoming.Project) - len(a.Incoming.Project) }
 	for _, result := range slices.SortedStableFunc(slices.Values(pending), deepestFirst) {
 		switch project := result.Incoming.Project; {
-		case result.Scope.Kind != "":
-		case result.Incoming.Scope.Kind != "":
-			result.Scope = result.Incoming.Scope
+		case result.Scope.Kind != "": // it has a copy there
 		case project == "":
 			result.Scope = d.NewServerScope()
 		case !filepath.IsAbs(project):
