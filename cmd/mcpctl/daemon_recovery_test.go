@@ -13,7 +13,7 @@ import (
 func TestListsShowTheDaemonsState(t *testing.T) {
 	t.Parallel()
 	h := homeWithDaemon(t)
-	h.Config(shellEntry("s", "until test -e up; do sleep 0.05; done; exec stub -era both") + "start_timeout = \"5m\"\nidle_timeout = \"200ms\"\n")
+	h.Config(shellEntry("until test -e up; do sleep 0.05; done; exec stub -era both") + "start_timeout = \"5m\"\nidle_timeout = \"200ms\"\n")
 	await := func(status string) {
 		testkit.Eventually(t, "it is "+status, func() bool {
 			return h.Must("servers", "list", "--json").Get("servers.0.status").Str == status && h.Must("servers", "show", "s", "--json").Get("status").Str == status
@@ -89,7 +89,7 @@ func TestAWarmCallAsksTheServerForNothingElse(t *testing.T) {
 func TestAListThatFailsIsNotAnEmptyOne(t *testing.T) {
 	t.Parallel()
 	h := homeWithDaemon(t)
-	h.Config(shellEntry("s", `stub -extras | while read -r line; do case $line in *'"resources":['*) `+
+	h.Config(shellEntry(`stub -extras | while read -r line; do case $line in *'"resources":['*) `+
 		`echo "$line" | sed 's/"result":{/"error":{"code":1,"message":"database is down",/';; *) echo "$line";; esac; done`))
 	for _, flag := range []string{"--once", "--once=false"} {
 		result := h.Run("", "resources", "list", "s", flag)

@@ -17,15 +17,15 @@ import (
 	"mcpctl/internal/testkit"
 )
 
-// shellEntry is a server that runs this shell line.
-func shellEntry(id, line string) string {
+// shellEntry is a server "s" that runs this shell line.
+func shellEntry(line string) string {
 	args, _ := json.Marshal([]string{"-c", line})
-	return fmt.Sprintf("\n[servers.%s]\ncommand = \"sh\"\nargs = %s\n", id, args)
+	return fmt.Sprintf("\n[servers.s]\ncommand = \"sh\"\nargs = %s\n", args)
 }
 
 // exclusiveEntry is a stub, s, that, like a server with a port, cannot run twice.
 func exclusiveEntry(flags string) string {
-	return shellEntry("s", `if kill -0 $(cat holder); then echo in use >&2; exit 1; fi; echo $$ >holder; exec stub `+flags)
+	return shellEntry(`if kill -0 $(cat holder); then echo in use >&2; exit 1; fi; echo $$ >holder; exec stub `+flags)
 }
 
 // outlastFirstReload returns once the gateway has taken up a later config, so
@@ -40,7 +40,7 @@ func TestGatewayTriesALocalServerAgainForALaterList(t *testing.T) {
 	h := testkit.NewHome(t)
 	h.Config("")
 	c := h.Serve(&testkit.Client{})
-	outlastFirstReload(t, h, c, shellEntry("s", "test -e up && exec stub"))
+	outlastFirstReload(t, h, c, shellEntry("test -e up && exec stub"))
 	testkit.Eventually(t, "it fails", func() bool { return strings.Contains(c.Stderr(), "server s:") })
 	h.Write("up", "")
 	awaitTool(t, c, "mcp__s__echo", true)

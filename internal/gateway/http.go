@@ -15,6 +15,7 @@ import (
 
 	"mcpctl/internal/frontend"
 	"mcpctl/internal/link"
+	"mcpctl/internal/process"
 	"mcpctl/pkg/problem"
 )
 
@@ -71,7 +72,7 @@ func (g *Gateway) ServeOverHTTP(ctx context.Context, options HTTPOptions) error 
 	defer server.Close()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	options.Listening("http://" + listener.Addr().String() + "/mcp")
-	if err := server.Serve(listener); ctx.Err() == nil {
+	if err := server.Serve(process.QuickListener(listener)); ctx.Err() == nil {
 		return err
 	}
 

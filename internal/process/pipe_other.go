@@ -4,6 +4,7 @@ package process
 
 import (
 	"io"
+	"net"
 	"os"
 )
 
@@ -11,3 +12,6 @@ import (
 func Stdio(in, out *os.File) (r io.Reader, w io.Writer, restore func()) { return in, out, func() {} }
 
 func quick(file *os.File) io.ReadWriteCloser { return file }
+
+// QuickListener returns the listener as it is.
+func QuickListener(listener net.Listener) net.Listener { return listener }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -44,16 +42,12 @@ func toList(s *sandbox, line string, last **client) func() time.Duration {
 func benchStart(s *sandbox) {
 	s.configure(s.realServers(), "")
 	s.must("mcpctl servers test")
-	s.keepAlive(s.realServers())
+	pid := s.keepAlive(s.realServers())
 	var ours, theirs *client
 	m := medians(15, toList(s, "mcporter serve", &theirs), toList(s, "mcpctl serve", &ours))
 	faster("Gateway start to full tool list, real servers", m[1], "warm `mcporter serve`", m[0], 25)
 
 	time.Sleep(2 * time.Second)
-	status, err := s.command("mcporter", "daemon", "status").Output()
-	check(err)
-	pid, err := strconv.Atoi(string(regexp.MustCompile(`pid (\d+)`).FindSubmatch(status)[1]))
-	check(err)
 	idle, peer := ours.memory(), process.MeasureMemory().Tree(pid)
 	row("Idle memory, the same", megabytes(idle), "mcporter's daemon and servers: "+megabytes(peer),
 		fmt.Sprintf("1/%.0f", float64(peer)/float64(idle)), "at most 25 MB", idle <= 25e6)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,15 +107,25 @@ func (s *sandbox) prependConfig(line string) {
 	s.write(configFile, append([]byte(line), text...))
 }
 
-// keepAlive has mcporter's daemon run the servers.
-func (s *sandbox) keepAlive(list servers) {
+// keepAlive has mcporter's daemon run the servers, and returns its process id.
+func (s *sandbox) keepAlive(list servers) (pid int) {
 	for id, entry := range list {
 		entry.Lifecycle = "keep-alive"
 		list[id] = entry
 	}
 	s.write("mcporter.json", list.json())
-	s.later(func() { _ = s.command("mcporter", "daemon", "stop").Run() })
 	s.must("mcporter daemon start")
+	status, err := s.command("mcporter", "daemon", "status").Output()
+	check(err)
+	pid, err = strconv.Atoi(string(regexp.MustCompile(`pid (\d+)`).FindSubmatch(status)[1]))
+	check(err)
+	daemon, err := os.FindProcess(pid)
+	check(err)
+	s.later(func() {
+		_ = s.command("mcporter", "daemon", "stop").Run()
+		_ = daemon.Kill() // it can hang while it stops
+	})
+	return pid
 }
 
 // stubs each get a command line of their own, so that none shares a cached list.
