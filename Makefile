@@ -1,9 +1,11 @@
 # `make test` needs Go, and a C compiler for the race detector. The other suites install pinned npm packages into
 # NPM_DIR, need Node 24 or later, and run on Linux with loopback as their only network.
+# Their own process namespace ends whatever a peer leaves running.
 NPM_DIR ?= $(CURDIR)/.cache/npm
 NPM_SETS := $(notdir $(wildcard testdata/npm/*))
 SUITE_PATH := $(CURDIR)/bin:$(subst $() ,:,$(NPM_SETS:%=$(NPM_DIR)/%/node_modules/.bin)):$(PATH)
-ISOLATED := env PATH="$(SUITE_PATH)" NPM_DIR="$(NPM_DIR)" unshare -rn sh -c 'ip link set lo up && exec "$$@"' --
+ISOLATED := env PATH="$(SUITE_PATH)" NPM_DIR="$(NPM_DIR)" \
+	unshare --map-root-user --net --pid --kill-child --mount-proc sh -c 'ip link set lo up && "$$@"; exit' --
 
 .PHONY: build test lint docs tools npm e2e conformance bench
 

@@ -119,12 +119,7 @@ func (s *sandbox) keepAlive(list servers) (pid int) {
 	check(err)
 	pid, err = strconv.Atoi(string(regexp.MustCompile(`pid (\d+)`).FindSubmatch(status)[1]))
 	check(err)
-	daemon, err := os.FindProcess(pid)
-	check(err)
-	s.later(func() {
-		_ = s.command("mcporter", "daemon", "stop").Run()
-		_ = daemon.Kill() // it can hang while it stops
-	})
+	s.later(func() { _ = s.command("mcporter", "daemon", "stop").Run() })
 	return pid
 }
 
