@@ -43,6 +43,26 @@ func throughShell(extraFlags ...string) way {
 	}
 }
 
+// throughDirectSync runs whatever entry sync gave the host, as the host would.
+func throughDirectSync(h *testkit.Home, approves bool, flags []string) {
+	h.Must(append([]string{"sync", "--host", "cursor", "--direct"}, flags...)...)
+	entry := gjson.Get(h.Read(h.Dir+"/.cursor/mcp.json"), "mcpServers.s")
+	if !entry.Exists() {
+		h.T.Fatal("sync wrote no entry")
+	}
+	var args []string
+	for _, arg := range entry.Get("args").Array() {
+		args = append(args, strings.ReplaceAll(arg.Str, "${workspaceFolder}", h.Work))
+	}
+	if len(args) > 0 && args[0] == "serve" {
+		throughGateway(testkit.Legacy, "", "write", writeArguments)(h, approves, args[1:])
+		return
+	}
+	server := h.Command("sh", append([]string{"-c", `(cat; while [ ! -s ran ]; do sleep 0.05; done) | "$@"`, "-", entry.Get("command").Str}, args...)...)
+	server.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{` + testkit.CallMembers("write", writeArguments) + "}}\n")
+	h.Exec(server)
+}
+
 func TestOneCheckGuardsEveryPath(t *testing.T) {
 	t.Parallel()
 	paths := map[string]struct {
@@ -54,6 +74,7 @@ func TestOneCheckGuardsEveryPath(t *testing.T) {
 		"only":            {call: throughGateway(testkit.Legacy, "--only s", "write", writeArguments)},
 		"on demand":       {call: throughGateway(testkit.Modern, "", "mcp__mcpctl__call_tool", `{"name":"mcp__s__write","arguments":`+writeArguments+`}`), top: `tool_search = "on"`},
 		"shared":          {call: throughGateway(testkit.Legacy, "", "mcp__s__write", writeArguments), ofServer: `share = "workspace"`},
+		"sync --direct":   {call: throughDirectSync},
 		"shell":           {call: throughShell("--once")},
 		"shell in daemon": {call: throughShell()},
 	}
@@ -73,6 +94,7 @@ func TestOneCheckGuardsEveryPath(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := homeWithDaemon(t)
+			h.Env = append(h.Env, "MCPCTL_SYSTEM_ROOT="+h.Dir)
 			for _, c := range cases {
 				h.Config(fmt.Sprintf("%s\napproval = %q\n%s%s\ntools = { write = %q }\n[agents.bot.servers.s]\ntools = { write = \"off\" }\n",
 					path.top, cmp.Or(c.approval, "host"), stubEntry("s"), path.ofServer, c.rule))

@@ -89,7 +89,7 @@ func TestAWarmCallAsksTheServerForNothingElse(t *testing.T) {
 func TestAListThatFailsIsNotAnEmptyOne(t *testing.T) {
 	t.Parallel()
 	h := homeWithDaemon(t)
-	h.Config(shellEntry(`stub -extras | while read -r line; do case $line in *'"resources":['*) `+
+	h.Config(shellEntry(`stub -extras | while read -r line; do case $line in *'"resources":['*) ` +
 		`echo "$line" | sed 's/"result":{/"error":{"code":1,"message":"database is down",/';; *) echo "$line";; esac; done`))
 	for _, flag := range []string{"--once", "--once=false"} {
 		result := h.Run("", "resources", "list", "s", flag)

@@ -25,7 +25,7 @@ func shellEntry(line string) string {
 
 // exclusiveEntry is a stub, s, that, like a server with a port, cannot run twice.
 func exclusiveEntry(flags string) string {
-	return shellEntry(`if kill -0 $(cat holder); then echo in use >&2; exit 1; fi; echo $$ >holder; exec stub `+flags)
+	return shellEntry(`if kill -0 $(cat holder); then echo in use >&2; exit 1; fi; echo $$ >holder; exec stub ` + flags)
 }
 
 // outlastFirstReload returns once the gateway has taken up a later config, so

@@ -30,10 +30,15 @@ func (c *cli) addContextFlagsButHost(cmd *cobra.Command, f *contextFlags) {
 	flags.StringVar(&f.Workspace, "workspace", "", "workspace `name` or directory (default: the current directory)")
 	flags.BoolVar(&f.Trust, "trust", false, "trust the project file for this run")
 	flags.StringVar(&f.Machine, "machine", "", "resolve as the machine of this `name`")
+	addSelectionFlags(cmd, &f.Selection)
+}
+
+func addSelectionFlags(cmd *cobra.Command, f *resolve.Selection) {
+	flags := cmd.Flags()
 	flags.StringVar(&f.Agent, "agent", "", "resolve for the agent of this `name`")
 	flags.BoolVar(&f.Unattended, "unattended", false, "only the servers that the agent requires")
-	flags.StringSliceVar(&f.With, "with", nil, "add the server with this `id` for this run")
-	flags.StringSliceVar(&f.Without, "without", nil, "leave out the server with this `id` for this run")
+	flags.StringSliceVar(&f.With, "with", nil, "add the server with this `id`")
+	flags.StringSliceVar(&f.Without, "without", nil, "leave out the server with this `id`")
 	flags.BoolVar(&f.NoDefaults, "no-defaults", false, "start from no servers")
 	flags.BoolVar(&f.Strict, "strict", false, "stop if a selected server cannot be resolved")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpctl/internal/app"
+	"mcpctl/internal/deliver"
 	"mcpctl/internal/detect"
 	"mcpctl/internal/hosts"
 	"mcpctl/internal/hostsync"
@@ -38,6 +39,7 @@ Hosts: ` + strings.Join(hosts.IDs(), ", ") + ".",
 		Example: `  mcpctl sync --host claude --host codex
   mcpctl sync --all --adopt --dry-run
   mcpctl sync --host cursor --project --direct
+  mcpctl sync --host codex --agent triage
   mcpctl sync --all --remove`,
 		Args: arguments(0, 0),
 	}
@@ -61,7 +63,8 @@ Hosts: ` + strings.Join(hosts.IDs(), ", ") + ".",
 	flags.BoolVar(&o.offline, "offline", false, "start no server to fill the tool cache")
 	flags.StringVar(&o.request.Workspace, "workspace", "", "workspace `name` or directory (default: the current directory)")
 	flags.BoolVar(&o.request.Trust, "trust", false, "trust the project file for this run")
-	flags.BoolVar(&o.request.Strict, "strict", false, "stop if a server cannot be resolved")
+	flags.StringVar(&o.request.Machine, "machine", "", "resolve as the machine of this `name`")
+	addSelectionFlags(cmd, &o.request.Selection)
 	cmd.MarkFlagsMutuallyExclusive("host", "all")
 	cmd.MarkFlagsMutuallyExclusive("adopt", "check", "undo", "remove")
 	completeHosts(cmd, "host")
@@ -81,7 +84,7 @@ func (o *syncOptions) mode() hostsync.Mode {
 }
 
 func (c *cli) syncHosts(ctx context.Context, o *syncOptions) error {
-	o.Mode = o.mode()
+	o.Mode, o.Choice = o.mode(), deliver.ChoiceOf(o.request.Selection)
 	view, err := c.viewToSync(o)
 	if err != nil {
 		return err
@@ -145,6 +148,10 @@ func (c *cli) viewToSync(o *syncOptions) (*app.View, error) {
 		return &app.View{Dir: safefile.RealPath(dir)}, err
 	case o.undo || o.remove || err != nil:
 		return view, err
+	}
+	if o.request.Machine != "" && view.OtherMachine {
+		return nil, problem.Invalidf("sync writes this machine's files, and this is not machine %s", o.request.Machine).
+			WithHint("run it there, or set MCPCTL_MACHINE=%s to have this machine go by that name", o.request.Machine)
 	}
 	c.warnAll(view.Plan.Warnings)
 	return view, view.Check()

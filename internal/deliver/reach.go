@@ -30,6 +30,8 @@ type Reach struct {
 	Path []string `json:"path,omitempty"`
 	// Ambient names the variables to pass on whichever servers there are.
 	Ambient []string `json:"ambient,omitempty"`
+	// Choice is passed on to serve.
+	Choice Choice `json:"choice,omitzero"`
 }
 
 var (
@@ -103,7 +105,7 @@ func lastingPath(a *app.App) string {
 }
 
 func (r Reach) arguments(serveArgs []string) []string {
-	args := append([]string{"serve"}, serveArgs...)
+	args := slices.Concat([]string{"serve"}, serveArgs, r.Choice.Flags())
 	if r.Config != "" {
 		args = append(args, "--config", r.Config)
 	}

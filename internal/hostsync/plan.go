@@ -34,6 +34,7 @@ const (
 type Options struct {
 	Mode                   Mode
 	Project, Direct, Force bool
+	Choice                 deliver.Choice
 	// Adopt are entries to take out of the hosts' files.
 	Adopt []*hosts.Entry
 }
@@ -188,6 +189,9 @@ func (p *Plan) goForward(from *source) error {
 	a := from.app
 	p.next.Config, p.next.Direct = a.Paths.Config, p.options.Direct || p.options.Mode == Check && p.last.Direct
 	p.next.Reach = p.reach(a)
+	if p.next.Reach.Choice = p.options.Choice; p.options.Mode == Check && p.options.Choice.Flags() == nil {
+		p.next.Reach.Choice = p.last.Reach.Choice
+	}
 	basis, err := p.basis(from)
 	if err == nil {
 		err = cmp.Or(p.want(basis), p.checkChangeOfMode(basis.Plan))
@@ -217,11 +221,19 @@ func (p *Plan) goForward(from *source) error {
 func (p *Plan) basis(from *source) (_ *deliver.Basis, err error) {
 	from.mu.Lock()
 	defer from.mu.Unlock()
-	key := fmt.Sprint(p.options.Project, p.last.Projects)
+	choice := p.next.Reach.Choice
+	key := fmt.Sprint(p.options.Project, p.last.Projects, choice.Flags())
 	if from.bases[key] == nil {
+		view := *from.view
+		if !slices.Equal(choice.Flags(), deliver.ChoiceOf(view.Context.Selection).Flags()) {
+			view.Context.Selection = choice.Selection()
+			if err := view.Resolve(); err != nil {
+				return nil, err
+			}
+		}
 		if p.options.Project {
-			from.bases[key] = deliver.ForProject(from.app, from.view)
-		} else if from.bases[key], err = deliver.ForUser(from.app, from.view, p.last.Projects); err != nil {
+			from.bases[key] = deliver.ForProject(from.app, &view)
+		} else if from.bases[key], err = deliver.ForUser(from.app, &view, p.last.Projects); err != nil {
 			return nil, err
 		}
 	}

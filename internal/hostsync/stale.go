@@ -30,7 +30,9 @@ func Behind(a *app.App) ([]Stale, error) {
 			last: last, next: &record{Direct: last.Direct, Reach: last.Reach},
 		}
 		basis, err := p.basis(from)
-		if err == nil {
+		if err != nil && last.Reach.Choice.Flags() != nil {
+			return "a choice of servers that no longer holds (" + err.Error() + ")", nil
+		} else if err == nil {
 			err = p.want(basis)
 		}
 		was, now := last.Wanted, p.next.Wanted
@@ -92,7 +94,7 @@ func eachSync(a *app.App, reasonFor func(*source, *hosts.Host, *record) (string,
 }
 
 func (r *record) command() string {
-	words := []string{"mcpctl", "sync", "--host", r.Host}
+	words := append([]string{"mcpctl", "sync", "--host", r.Host}, r.Reach.Choice.Flags()...)
 	if r.Direct {
 		words = append(words, "--direct")
 	}
