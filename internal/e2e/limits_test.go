@@ -29,7 +29,7 @@ func TestInputPastEachLimitUnderAMemoryCap(t *testing.T) {
 		"mcpctl servers import </dev/zero":                  "64 MiB",
 		"mcpctl servers import deep.json":                   "200 levels",
 		"mcpctl servers import deep.yaml":                   "200 levels",
-		"mcpctl servers import batch.json":                  "no",
+		"mcpctl servers import batch.json":                  "line 1",
 		"mcpctl servers list --config /dev/zero":            "64 MiB",
 		"mcpctl servers list --config deep.toml":            "200 levels",
 		"mcpctl secrets set big </dev/zero":                 "64 MiB",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/pretty"
 
@@ -21,7 +22,7 @@ func (s source) fromJSON(fragment bool) ([]byte, error) {
 	}
 	err := rawjson.Check(data)
 	if err != nil {
-		data = withPlainSpaces(pretty.Spec(data))
+		data = withPlainSpaces(pretty.SpecInPlace(data))
 		data = pretty.SpecInPlace(data) // a trailing comma may have hidden behind an odd space
 		err = rawjson.Check(data)
 	}
@@ -54,7 +55,8 @@ func (s source) tooDeep() error {
 // indent with, outside strings.
 func withPlainSpaces(data []byte) []byte {
 	inString, escaped := false, false
-	for i, r := range string(data) {
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
 		switch {
 		case escaped:
 			escaped = false
@@ -63,8 +65,9 @@ func withPlainSpaces(data []byte) []byte {
 		case inString:
 			escaped = r == '\\'
 		case r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)):
-			copy(data[i:], strings.Repeat(" ", len(string(r))))
+			copy(data[i:], strings.Repeat(" ", size))
 		}
+		i += size
 	}
 	return data
 }

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -43,10 +42,9 @@ func newSource(data []byte, name string) (source, error) {
 	if err != nil {
 		return s, problem.Invalidf("%s: %w", s.name, err).WithHint("save it as UTF-8")
 	}
-	if !bytes.Contains(decoded, []byte("\n")) {
-		decoded = bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n"))
+	if s.text = string(decoded); !strings.Contains(s.text, "\n") {
+		s.text = strings.ReplaceAll(s.text, "\r", "\n")
 	}
-	s.text = string(decoded)
 	if !utf8.ValidString(s.text) || strings.Contains(s.text, "\x00") {
 		at := strings.IndexFunc(s.text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
 		return s, s.errorAt(at, "not UTF-8 text").WithHint("save it as UTF-8")
