@@ -12,6 +12,7 @@ import (
 	"mcpctl/internal/app"
 	"mcpctl/internal/frontend"
 	"mcpctl/internal/link"
+	"mcpctl/internal/upstream"
 )
 
 func (s *httpServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -47,14 +48,14 @@ func (s *httpServer) health(w http.ResponseWriter) {
 // cannot be rebound.
 func (s *httpServer) allowsHost(hostAndPort string) bool {
 	host := (&url.URL{Host: hostAndPort}).Hostname()
-	return net.ParseIP(host) != nil || isLoopback(host) || slices.ContainsFunc(s.AllowHosts, func(allowed string) bool {
+	return net.ParseIP(host) != nil || upstream.IsLoopback(host) || slices.ContainsFunc(s.AllowHosts, func(allowed string) bool {
 		return strings.EqualFold(allowed, host) || strings.EqualFold(allowed, hostAndPort)
 	})
 }
 
 func (s *httpServer) allowsOrigin(origin string) bool {
 	parsed, err := url.Parse(origin)
-	return err == nil && isLoopback(parsed.Hostname()) || slices.Contains(s.AllowOrigins, origin)
+	return err == nil && upstream.IsLoopback(parsed.Hostname()) || slices.Contains(s.AllowOrigins, origin)
 }
 
 // allowBrowser lets a page of a named origin read replies, and answers its preflight.

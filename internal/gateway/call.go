@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -187,10 +186,10 @@ func withOfferableRoots(params rawjson.Object, launch *resolve.Launch) rawjson.O
 		if fields.Get("roots") == nil {
 			continue
 		}
+		home, _ := os.UserHomeDir()
 		kept := slices.DeleteFunc(rawjson.Items(fields.Get("roots")), func(root json.RawMessage) bool {
 			dir := frontend.FolderOf(rawjson.Get(root, "uri").Str)
-			home, _ := os.UserHomeDir()
-			return launch.Root == "" || dir != "" && (filepath.Dir(dir) == dir || resolve.Contains(dir, home))
+			return launch.Root == "" || dir != "" && !resolve.MayBeRoot(dir, home)
 		})
 		answers = answers.With(answer.Key, fields.With("roots", rawjson.Array(kept)).JSON())
 		params = params.With("inputResponses", answers.JSON())

@@ -74,15 +74,11 @@ func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) e
 
 // hold returns the link to a server, shared with any router that has the same.
 func (g *Gateway) hold(plan *resolve.Plan, launch *resolve.Launch) (l *link.Link, release func()) {
-	key := launch.ID + " " + string(launch.Share) + " " + link.Key(launch, "")
+	key, backend := link.Key(launch, ""), pool.Own(g.app)
 	if launch.Share != config.ShareNone {
-		key = launch.ID + " " + string(launch.Share) + " " + pool.Key(plan, launch)
+		key, backend = pool.Key(plan, launch), pool.Shared(g.app, plan)
 	}
-	l, release = g.links.Hold(key, func() *link.Link {
-		backend := pool.Own(g.app)
-		if launch.Share != config.ShareNone {
-			backend = pool.Shared(g.app, plan)
-		}
+	l, release = g.links.Hold(launch.ID+" "+string(launch.Share)+" "+key, func() *link.Link {
 		backend.Bystander = g.bystander
 		return link.New(launch, backend)
 	})

@@ -16,6 +16,7 @@ import (
 	"mcpctl/internal/frontend"
 	"mcpctl/internal/link"
 	"mcpctl/internal/process"
+	"mcpctl/internal/upstream"
 	"mcpctl/pkg/problem"
 )
 
@@ -122,7 +123,7 @@ func listen(options *HTTPOptions) (net.Listener, error) {
 	if err == nil && host == "" {
 		host = "127.0.0.1"
 	}
-	if err == nil && options.NoAuth && !isLoopback(host) {
+	if err == nil && options.NoAuth && !upstream.IsLoopback(host) {
 		return nil, problem.Invalidf("--no-auth would open every tool to the network at %s", host).WithHint("keep the token, or listen on 127.0.0.1")
 	}
 	var listener net.Listener
@@ -134,10 +135,6 @@ func listen(options *HTTPOptions) (net.Listener, error) {
 	}
 	options.AllowHosts = append(slices.Clip(options.AllowHosts), host)
 	return listener, nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 func (s *httpServer) prepare() error {

@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"mcpctl/internal/buildinfo"
@@ -25,10 +23,6 @@ const (
 	requestLimit = 15 * time.Second
 	largestReply = 1 << 20
 )
-
-func isLoopback(address *url.URL) bool {
-	return strings.EqualFold(address.Hostname(), "localhost") || net.ParseIP(address.Hostname()).IsLoopback()
-}
 
 // withoutQuery names an address without the parts that may hold a key.
 func withoutQuery(address string) string {
@@ -50,7 +44,7 @@ type web struct {
 
 func webFor(serverURL string, secrets ...string) web {
 	address, err := url.Parse(serverURL)
-	return web{err == nil && isLoopback(address), redact.New(secrets...)}
+	return web{err == nil && upstream.IsLoopback(address.Hostname()), redact.New(secrets...)}
 }
 
 // allow checks an address that a server gave, before it is fetched or opened.
@@ -62,9 +56,9 @@ func (w web) allow(what, address string) error {
 		fault = "is missing"
 	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http":
 		fault = "is not an http or https address"
-	case isLoopback(parsed) && !w.local:
+	case upstream.IsLoopback(parsed.Hostname()) && !w.local:
 		fault = "points to this machine, although the server is elsewhere: " + withoutQuery(address)
-	case parsed.Scheme == "http" && !isLoopback(parsed):
+	case parsed.Scheme == "http" && !upstream.IsLoopback(parsed.Hostname()):
 		fault = "is plain http, which is refused off loopback: " + withoutQuery(address)
 	default:
 		return nil

@@ -26,6 +26,11 @@ func PlainURL(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
+// IsLoopback reports whether a host name or address can only mean this machine.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
 func (r remote) proxy() string {
 	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: r.address()}); proxy != nil {
 		return proxy.Host
@@ -61,7 +66,7 @@ func (r remote) networkFailure(err error) *Failure {
 			hint("check its spelling, your network and any VPN")
 	case strings.Contains(err.Error(), "refused"):
 		failure := fail(CauseRefused, "connection refused: nothing listens at %s", host)
-		if name := r.address().Hostname(); name == "localhost" || net.ParseIP(name).IsLoopback() {
+		if IsLoopback(r.address().Hostname()) {
 			return failure.hint("start the server first: mcpctl does not start one that has a URL")
 		}
 		return failure.hint("check the port, and that the server is up")

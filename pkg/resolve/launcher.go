@@ -47,7 +47,7 @@ func (l launcher) launch(s *Server) (*Launch, *Obstacle) {
 	}
 	local := s.Scope.Kind == config.ScopeProject || s.Scope.Kind == config.ScopeWorkspace
 	wantsRoot := *cmp.Or(entry.Roots, new(local || values.usesRoot))
-	if wantsRoot && l.isOfferable(l.Root) {
+	if wantsRoot && MayBeRoot(l.Root, l.Home) {
 		launch.Root = l.Root
 	}
 	if launch.Share == config.ShareMachine && (s.Scope == config.Project || values.usesRoot || launch.Root != "") {
@@ -104,9 +104,9 @@ func (l launcher) setProcess(launch *Launch, entry *config.Server) {
 	maps.Copy(launch.Env, entry.Env)
 }
 
-// isOfferable keeps the home folder, and all above it, from becoming a root.
-func (l launcher) isOfferable(dir string) bool {
-	return filepath.Dir(dir) != dir && (l.Home == "" || !Contains(dir, l.Home))
+// MayBeRoot keeps the home folder, and all above it, from being offered to a server.
+func MayBeRoot(dir, home string) bool {
+	return filepath.Dir(dir) != dir && (home == "" || !Contains(dir, home))
 }
 
 // Contains reports whether path is dir or lies below it. Both are absolute.

@@ -113,19 +113,6 @@ func (s *Server) RuleBeneathOff(name string) config.Rule {
 	}).Rule
 }
 
-// HasRules reports whether any tool of the server may be off or need approval.
-func (s *Server) HasRules() bool {
-	return s.approval == config.ApprovalAll || s.approval == config.ApprovalWrites ||
-		slices.ContainsFunc(s.rules, func(layer ruleLayer) bool {
-			for _, rule := range layer.rules {
-				if rule.Restricts() {
-					return true
-				}
-			}
-			return false
-		})
-}
-
 // IsPinned reports whether a tool stays listed when tools are on demand.
 func (s *Server) IsPinned(name string) bool {
 	return slices.ContainsFunc(s.Entry.Pinned, func(pattern string) bool { return config.Matches(pattern, name) })
