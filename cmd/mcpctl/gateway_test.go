@@ -270,6 +270,17 @@ func TestGatewayTakesItsWorkspaceFromRoots(t *testing.T) {
 	}
 }
 
+func TestAHostsRootsNeverGiveAServerHome(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	h.Config(stubEntry("s", "-era", "modern") + "roots = true\n")
+	link := t.TempDir() + "/link"
+	h.Exec(h.Command("ln", "-s", h.Dir, link))
+	c := h.Serve(&testkit.Client{Era: testkit.Modern, Capabilities: `{"roots":{}}`, Answer: answering(
+		`{"roots":[{"uri":"file:///"},{"uri":"file://` + h.Dir + `"},{"uri":"file://` + link + `"},{"uri":"file://` + h.Work + `"}]}`)})
+	wantText(t, c.Text("mcp__s__roots", "{}"), `{"roots":[{"uri":"file://`+h.Work+`"}]}`)
+}
+
 func TestGatewayAnswersPipedInput(t *testing.T) {
 	t.Parallel()
 	h := testkit.NewHome(t)

@@ -18,6 +18,7 @@ import (
 	"mcpctl/internal/jsonrpc"
 	"mcpctl/internal/link"
 	"mcpctl/internal/rawjson"
+	"mcpctl/internal/safefile"
 	"mcpctl/internal/suggest"
 	"mcpctl/internal/upstream"
 	"mcpctl/pkg/resolve"
@@ -189,7 +190,8 @@ func withOfferableRoots(params rawjson.Object, launch *resolve.Launch) rawjson.O
 		home, _ := os.UserHomeDir()
 		kept := slices.DeleteFunc(rawjson.Items(fields.Get("roots")), func(root json.RawMessage) bool {
 			dir := frontend.FolderOf(rawjson.Get(root, "uri").Str)
-			return launch.Root == "" || dir != "" && !resolve.MayBeRoot(dir, home)
+			return launch.Root == "" ||
+				dir != "" && (!resolve.MayBeRoot(dir, home) || !resolve.MayBeRoot(safefile.RealPath(dir), safefile.RealPath(home)))
 		})
 		answers = answers.With(answer.Key, fields.With("roots", rawjson.Array(kept)).JSON())
 		params = params.With("inputResponses", answers.JSON())
